@@ -1,0 +1,1 @@
+"""Computation: data in, data out. Nothing here reads files or draws."""

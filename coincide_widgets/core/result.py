@@ -1,0 +1,39 @@
+"""What all results share: they are frozen, and display as a sentence and a table."""
+
+from dataclasses import dataclass, fields
+from html import escape
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result:
+    """Base of the result classes, each a ``@dataclass(frozen=True, repr=False, eq=False)``.
+
+    Fields hold plain data only: scalars, tuples, dicts with text keys, arrays, Series,
+    DataFrames, studies and other results. Saving an analysis relies on this.
+    """
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
+    def headline(self) -> str:
+        """The result in a sentence or two."""
+        raise NotImplementedError
+
+    def summary(self) -> pd.DataFrame:
+        """The table shown under the headline."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        table = self.summary()
+        return self.headline() + ("" if table.empty else "\n" + table.to_string(max_rows=30))
+
+    def _repr_html_(self) -> str:
+        table = self.summary()
+        body = "" if table.empty else table.to_html(max_rows=30, float_format="{:.3g}".format)
+        return f"<p>{escape(self.headline())}</p>{body}"

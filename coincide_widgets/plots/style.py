@@ -1,0 +1,48 @@
+"""The look that all figures share."""
+
+from typing import Any
+
+from bokeh.plotting import figure
+
+# Okabe and Ito's colours, then Paul Tol's: both were made for colour-blind readers.
+PALETTE = (
+    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00",
+    "#8E6BD1", "#999933", "#AA4499", "#44AA99", "#B0364F", "#DDCC77",
+)  # fmt: skip
+UNASSIGNED = "#A9ADB3"
+INK = "#7A7F87"  # lines and labels that must read on light and dark pages alike
+DIVERGING = (
+    "#2166AC", "#4393C3", "#92C5DE", "#C5DCEA", "#DEDEDE",
+    "#F5CDB8", "#F4A582", "#D6604D", "#B2182B",
+)  # fmt: skip
+FONT = "Helvetica, Arial, sans-serif"
+
+
+def colour(code: int) -> str:
+    """The colour of the group at this position; a negative one is unassigned."""
+    return UNASSIGNED if code < 0 else PALETTE[code % len(PALETTE)]
+
+
+def base_figure(x_label: str = "", y_label: str = "", **options: Any) -> figure:
+    """An empty figure that fills its width, with no toolbar unless one is asked for."""
+    defaults = {
+        "height": 280,
+        "sizing_mode": "stretch_width",
+        "tools": "",
+        "toolbar_location": None,
+    }
+    plot = figure(x_axis_label=x_label, y_axis_label=y_label, **(defaults | options))
+    plot.outline_line_color = None
+    plot.grid.grid_line_color = INK
+    plot.grid.grid_line_alpha = 0.15
+    plot.axis.update(
+        axis_line_color=INK,
+        major_tick_line_color=INK,
+        minor_tick_line_color=None,
+        axis_label_text_font=FONT,
+        axis_label_text_font_style="normal",
+        axis_label_text_font_size="12px",
+        major_label_text_font=FONT,
+    )
+    plot.toolbar.logo = None
+    return plot

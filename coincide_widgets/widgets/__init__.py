@@ -1,0 +1,1 @@
+"""The explorer: state and wiring, with no statistics."""

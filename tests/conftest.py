@@ -1,0 +1,49 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import coincide_widgets as cw
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parent.parent
+
+
+def skip_or_fail(reason):
+    """What a user's clone may lack, CI must have."""
+    if os.environ.get("CI") == "true":
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real studies (data/) and real files (formats/) beside the checkout."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "data").is_dir():
+        skip_or_fail("the real studies are not in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """Synthetic inputs and what R returns for them."""
+    return ROOT / "tests" / "data" / "reference"
+
+
+@pytest.fixture(scope="session")
+def demo():
+    return cw.demo()
+
+
+@pytest.fixture(scope="session")
+def demo_subtypes(demo):
+    return cw.discover(demo, seed=0)
+
+
+@pytest.fixture(scope="session")
+def demo_atlas(demo):
+    return cw.build_map(demo, seed=0)
