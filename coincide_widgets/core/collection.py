@@ -56,6 +56,12 @@ class Collection(Result):
         """False for a sample whose patient is counted through another sample."""
         return np.ones(len(self.index), dtype=bool)
 
+    def mask(self, selection: np.ndarray | Iterable[tuple[str, str]]) -> np.ndarray:
+        """A selection, given as (study, sample) pairs or as booleans, as booleans along `index`."""
+        if isinstance(selection, np.ndarray | pd.Series) and selection.dtype == bool:
+            return np.asarray(selection)
+        return self.index.isin([tuple(pair) for pair in selection])
+
     @cached_property
     def clinical(self) -> pd.DataFrame:
         """All clinical tables, stacked along `index`."""
