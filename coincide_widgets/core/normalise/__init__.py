@@ -1,0 +1,7 @@
+"""Normalisation of genes × samples tables. `Study` uses it, so it must not import `Study`."""
+
+from .batches import bmc, combat
+from .counts import expressed_genes, log_cpm
+from .quantiles import quantile, quantile_target
+
+__all__ = ["bmc", "combat", "expressed_genes", "log_cpm", "quantile", "quantile_target"]

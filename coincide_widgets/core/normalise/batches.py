@@ -1,0 +1,136 @@
+"""Batch correction: mean centring and ComBat."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+
+Labels = Sequence | np.ndarray | pd.Series | pd.Index
+
+
+def bmc(expression: pd.DataFrame, batches: Labels) -> pd.DataFrame:
+    """Batch mean centring: subtract each gene's mean within each batch.
+
+    ``batches`` has one label a sample: in column order, or as a Series by sample.
+    """
+    values = expression.to_numpy(float, copy=True)
+    for members in _members(expression, batches).values():
+        values[:, members] -= values[:, members].mean(axis=1, keepdims=True)
+    return pd.DataFrame(values, index=expression.index, columns=expression.columns)
+
+
+def combat(
+    expression: pd.DataFrame,
+    batches: Labels,
+    covariates: pd.DataFrame | pd.Series | None = None,
+) -> pd.DataFrame:
+    """Remove each batch's shift and spread by parametric empirical Bayes (Johnson et al. 2007).
+
+    Parameters
+    ----------
+    expression
+        Genes × samples on a log scale, with no gaps.
+    batches
+        One label a sample: in column order, or as a Series by sample.
+    covariates
+        One row a sample, of effects to keep. Numbers enter as they are, text as factors.
+
+    Notes
+    -----
+    As in ``sva::ComBat``, a gene that is constant within any batch passes unchanged.
+    """
+    members = _members(expression, batches)
+    values = expression.to_numpy(float, copy=True)
+    for name, samples in members.items():
+        if len(samples) < 2:
+            raise InputError(
+                f"Batch {name!r} has one sample, so ComBat cannot estimate its spread. "
+                "Leave it out, or join it to another batch."
+            )
+    varying = np.all([np.ptp(values[:, own], axis=1) > 0 for own in members.values()], axis=0)
+    if len(members) > 1:
+        if varying.sum() < 2:
+            raise InputError("ComBat needs two genes that vary within every batch. Use bmc.")
+        kept = _covariate_columns(expression, covariates)
+        values[varying] = _adjust(values[varying], list(members.values()), kept)
+    return pd.DataFrame(values, index=expression.index, columns=expression.columns)
+
+
+def _adjust(values: np.ndarray, batches: list[np.ndarray], kept: np.ndarray) -> np.ndarray:
+    # Centring within batches solves the regression on batch and covariates with no column a batch.
+    within = kept.copy()
+    for own in batches:
+        within[own] -= kept[own].mean(axis=0)
+    if kept.size and np.linalg.matrix_rank(within, tol=1e-8) < kept.shape[1]:
+        raise InputError(
+            "The covariates are confounded with batch or with each other, so ComBat cannot "
+            "keep one and remove the other. Leave out the covariate that repeats."
+        )
+    expected = values.mean(axis=1, keepdims=True)
+    if kept.size:
+        expected = expected + values @ np.linalg.pinv(within).T @ kept.T
+    values -= expected
+    means = [values[:, own].mean(axis=1) for own in batches]
+    spreads = [values[:, own].var(axis=1, ddof=1) for own in batches]
+    pooled = sum((len(own) - 1) * spread for own, spread in zip(batches, spreads, strict=True))
+    scale = np.sqrt(pooled / values.shape[1])
+    for own, mean, spread in zip(batches, means, spreads, strict=True):
+        shift, variance = _shrink(mean / scale, spread / scale**2, len(own))
+        values[:, own] = (values[:, own] - (shift * scale)[:, None]) / np.sqrt(variance)[:, None]
+    return values + expected
+
+
+def _shrink(means: np.ndarray, variances: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """One batch's posterior shift and variance for each gene."""
+    centre, weight = means.mean(), size * means.var(ddof=1)
+    typical = variances.mean()
+    # Genes scaled to one variance leave the prior no width: it then decides alone.
+    shape = 2 + typical**2 / max(variances.var(ddof=1), 1e-30)
+    rate = typical * (shape - 1)
+    shift, variance = means, variances
+    for _ in range(1000):
+        before = shift, variance
+        shift = (weight * means + variance * centre) / (weight + variance)
+        squares = (size - 1) * variances + size * (means - shift) ** 2
+        variance = (rate + squares / 2) / (size / 2 + shape - 1)
+        if np.allclose(before, (shift, variance), rtol=1e-9, atol=1e-12):
+            break
+    return shift, variance
+
+
+def _by_sample(table: pd.DataFrame, expression: pd.DataFrame, what: str) -> pd.DataFrame:
+    """Rows in the order of the samples: matched by name, or by position where they have none."""
+    samples = expression.columns
+    if table.index.is_unique and samples.isin(table.index).all():
+        table = table.reindex(samples)
+    elif not isinstance(table.index, pd.RangeIndex) and not table.index.equals(samples):
+        raise InputError(f"The {what} are not labelled by the samples' names. Give one a sample.")
+    if len(table) != len(samples):
+        raise InputError(
+            f"There are {len(table)} {what} for {len(samples)} samples. Give one each."
+        )
+    gaps = table.isna().any(axis=1).to_numpy()
+    if gaps.any():
+        raise InputError(f"The {what} have a gap at sample {samples[gaps][0]!r}. Fill it in.")
+    return table
+
+
+def _members(expression: pd.DataFrame, batches: Labels) -> dict[str, np.ndarray]:
+    if not np.isfinite(expression.to_numpy(float)).all():
+        raise InputError("Batch correction needs values with no gaps. cw.Study fills them in.")
+    labels = _by_sample(pd.Series(batches).to_frame(), expression, "batch labels").iloc[:, 0]
+    codes, names = pd.factorize(labels)
+    return {str(name): np.flatnonzero(codes == code) for code, name in enumerate(names)}
+
+
+def _covariate_columns(
+    expression: pd.DataFrame, covariates: pd.DataFrame | pd.Series | None
+) -> np.ndarray:
+    if covariates is None:
+        return np.empty((expression.shape[1], 0))
+    table = _by_sample(pd.DataFrame(covariates), expression, "covariates")
+    columns = pd.get_dummies(table, drop_first=True).to_numpy(float)
+    columns = columns[:, np.ptp(columns, axis=0) > 0]
+    return (columns - columns.mean(axis=0)) / columns.std(axis=0)
