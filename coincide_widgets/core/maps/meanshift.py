@@ -1,0 +1,161 @@
+"""Mean-shift with a Gaussian kernel: each point climbs to a peak of the map's density."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..errors import InputError
+from .neighbours import blocks
+
+EXACT_LIMIT = 400  # points; beyond it the shifts are read from a grid
+CELLS_PER_BANDWIDTH = 6
+NARROWEST = 1 / 400  # of the map's width
+
+Shift = Callable[[np.ndarray], np.ndarray]
+
+
+def rule_of_thumb(points: np.ndarray) -> float:
+    """Half the root-mean-square radius of the map, over the fourth root of its size."""
+    return float(0.5 * np.sqrt(points.var(axis=0).sum()) * len(points) ** -0.25)
+
+
+def mean_shift(
+    points: np.ndarray, bandwidth: float, *, paper: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Cluster points by the density peak that each climbs to.
+
+    Parameters
+    ----------
+    points
+        n × 2 coordinates.
+    bandwidth
+        The standard deviation of the kernel, in the unit of the points.
+    paper
+        Stop and merge as R's ``LPCM::ms`` 0.47 does, relative to the distance from the mean of
+        the points. By default both are relative to the bandwidth.
+
+    Returns
+    -------
+    labels, modes
+        Each point's position in ``modes``, which are in order of first appearance.
+    """
+    ends = ascend(points, points, bandwidth, paper=paper)
+    labels = np.zeros(len(points), dtype=int)
+    closest = np.full(len(points), np.inf)  # in units of each mode's reach
+    centre = points.mean(axis=0)
+    modes: list[np.ndarray] = []
+    while (closest > 1).any():
+        first = int((closest > 1).argmax())
+        mode = ends[first]
+        reach = 0.01 * np.hypot(*(mode - centre)) if paper else 0.1 * bandwidth
+        distance = np.hypot(*(ends[first:] - mode).T) / max(reach, 1e-300)
+        labels[first:][distance < closest[first:]] = len(modes)
+        closest[first:] = np.minimum(closest[first:], distance)
+        modes.append(mode)
+    return labels, np.array(modes)
+
+
+def ascend(
+    starts: np.ndarray, points: np.ndarray, bandwidth: float, *, paper: bool = False
+) -> np.ndarray:
+    """Where each start ends when it climbs the density of the points."""
+    narrowest = np.ptp(points, axis=0).max() * NARROWEST
+    if not (np.isfinite(bandwidth) and bandwidth > narrowest):
+        raise InputError(
+            f"The bandwidth must be a number above {narrowest:.2g} on this map, not {bandwidth}. "
+            f"Try {rule_of_thumb(points):.2g}."
+        )
+    shift = (exact_shift if len(points) <= EXACT_LIMIT else gridded_shift)(points, bandwidth)
+    centre = points.mean(axis=0)
+    ends = np.array(starts, dtype=float)
+    moving = np.arange(len(ends))
+    for _ in range(500 if paper else 3000):
+        here = ends[moving]
+        step = shift(here)
+        ends[moving] = here + step
+        least = 1e-4 * np.hypot(*(here - centre).T) if paper else 1e-5 * bandwidth
+        moving = moving[np.hypot(*step.T) > least]
+        if not len(moving):
+            break
+    return ends
+
+
+def exact_shift(points: np.ndarray, bandwidth: float) -> Shift:
+    """The step from any position to the kernel-weighted mean of the points."""
+    from scipy.spatial.distance import cdist
+
+    x, y = np.ascontiguousarray(points.T)
+
+    def shift(here: np.ndarray) -> np.ndarray:
+        means = np.empty_like(here)
+        for block in blocks(len(here), len(points)):
+            squared = cdist(here[block], points, "sqeuclidean")
+            weights = np.exp((squared.min(axis=1, keepdims=True) - squared) / (2 * bandwidth**2))
+            sums = [np.einsum("ij,j->i", weights, axis) for axis in (x, y)]
+            means[block] = np.column_stack(sums) / weights.sum(axis=1, keepdims=True)
+        return means - here
+
+    return shift
+
+
+def gridded_shift(points: np.ndarray, bandwidth: float) -> Shift:
+    """`exact_shift`, interpolated from a grid, at a cost that does not grow with the points."""
+    from scipy.ndimage import map_coordinates
+
+    (density, *slopes), origin, cell = _smoothed(points, bandwidth, [(0, 0), (1, 0), (0, 1)])
+    fields = [slope / np.maximum(density, 1e-300) * bandwidth**2 / cell for slope in slopes]
+
+    def shift(here: np.ndarray) -> np.ndarray:
+        at = ((here - origin) / cell).T
+        return np.column_stack([map_coordinates(f, at, order=1, mode="nearest") for f in fields])
+
+    return shift
+
+
+def _smoothed(
+    points: np.ndarray, bandwidth: float, derivatives: list[tuple[int, int]]
+) -> tuple[list[np.ndarray], np.ndarray, float]:
+    """Derivatives of the density on a grid, with that grid's origin and cell size."""
+    from scipy.ndimage import gaussian_filter
+
+    cell = bandwidth / CELLS_PER_BANDWIDTH
+    origin = points.min(axis=0) - bandwidth
+    shape = tuple((np.ptp(points, axis=0) / cell).astype(int) + 2 * CELLS_PER_BANDWIDTH + 2)
+    cells, shares = corners((points - origin) / cell, shape[1])
+    counts = np.bincount(cells.ravel(), shares.ravel(), shape[0] * shape[1]).reshape(shape)
+    # Sharing a point among four corners has already spread it by a variance of 1/6.
+    width = np.sqrt(CELLS_PER_BANDWIDTH**2 - 1 / 6)
+    grids = [gaussian_filter(counts, width, d, mode="constant", truncate=5) for d in derivatives]
+    return grids, origin, cell
+
+
+def corners(positions: np.ndarray, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """The four grid nodes round each position, as flat indices, and their bilinear shares."""
+    low = positions.astype(int)
+    x, y = (positions - low).T
+    cells = low[:, 0] * columns + low[:, 1] + np.array([[0], [1], [columns], [columns + 1]])
+    return cells, np.stack([(1 - x) * (1 - y), (1 - x) * y, x * (1 - y), x * y])
+
+
+def stable_bandwidth(points: np.ndarray) -> float:
+    """The narrowest bandwidth, from the rule of thumb to twice that, whose peaks persist.
+
+    t-SNE leaves lumps inside every real group. Their peaks vanish one by one as the kernel
+    widens, while those of separate groups stay, so a steady count marks the real ones.
+    """
+    ladder = rule_of_thumb(points) * 2 ** (np.arange(8) / 6)
+    counts: list[int] = []
+    for bandwidth in ladder:
+        counts.append(_count_peaks(points, bandwidth))
+        if len(counts) >= 3 and len(set(counts[-3:])) == 1:
+            break
+    return float(f"{ladder[len(counts) - 2]:.3g}")
+
+
+def _count_peaks(points: np.ndarray, bandwidth: float) -> int:
+    from scipy.ndimage import maximum_filter
+
+    (density,), _, _ = _smoothed(points, bandwidth, [(0, 0)])
+    return int(
+        ((density == maximum_filter(density, CELLS_PER_BANDWIDTH + 1)) & (density > 0)).sum()
+    )

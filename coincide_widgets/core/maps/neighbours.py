@@ -1,0 +1,62 @@
+"""Exact nearest neighbours, a block of rows at a time."""
+
+import numpy as np
+
+from ..parallel import run_tasks
+
+# Dot products of whole-number rows no longer than this stay under 2**24, so float32 holds
+# them exactly. They then depend on neither the BLAS threads nor the other rows of a block,
+# which matters because t-SNE blows any rounding difference up into another map.
+ROW_LENGTH = 2000.0
+BLOCK_CELLS = 4_000_000
+
+
+def on_lattice(rows: np.ndarray) -> np.ndarray:
+    """The rows, centred, scaled by one factor and rounded so that their products are exact."""
+    centred = rows - rows.mean(axis=0)
+    longest = np.sqrt(np.einsum("ij,ij->i", centred, centred).max())
+    centred *= ROW_LENGTH / (longest or 1.0)
+    return np.rint(centred, out=centred).astype(np.float32)
+
+
+def squared_lengths(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows)
+
+
+def squared_distances(queries: np.ndarray, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Queries × rows, given the rows' `squared_lengths`."""
+    distances = (-2 * queries) @ rows.T
+    distances += lengths
+    distances += squared_lengths(queries)[:, None]
+    return distances
+
+
+def blocks(count: int, width: int) -> list[slice]:
+    """Slices of ``count`` rows, each small enough to hold at this width."""
+    size = max(1, BLOCK_CELLS // max(width, 1))
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def smallest(distances: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Positions and values of each row's ``k`` smallest entries, smallest first."""
+    found = np.argpartition(distances, k - 1, axis=1)[:, :k]
+    values = np.take_along_axis(distances, found, axis=1)
+    order = np.lexsort((found, values))
+    return np.take_along_axis(found, order, axis=1), np.take_along_axis(values, order, axis=1)
+
+
+def nearest(rows: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Positions of each row's ``k`` nearest other rows, and the squared distances to them."""
+    lengths = squared_lengths(rows)
+    tasks = [(rows, lengths, block, k) for block in blocks(len(rows), len(rows))]
+    found, distances = zip(*run_tasks(_nearest_in_block, tasks, "Finding neighbours"), strict=True)
+    return np.concatenate(found), np.concatenate(distances)
+
+
+def _nearest_in_block(
+    rows: np.ndarray, lengths: np.ndarray, block: slice, k: int
+) -> tuple[np.ndarray, np.ndarray]:
+    distances = squared_distances(rows[block], rows, lengths)
+    np.fill_diagonal(distances[:, block], np.inf)
+    found, values = smallest(distances, k)
+    return found.astype(np.int32), values

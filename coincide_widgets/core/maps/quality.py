@@ -1,0 +1,124 @@
+"""Does a map show biology or batch?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..collection import Collection
+from ..errors import InputError
+from ..result import Result
+
+MOST_PHENOTYPES = 50
+STUDY_DOMINATES = 0.3  # eNMI, where there is no phenotype to compare it with
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Quality(Result):
+    """How a map's clusters agree with a phenotype and with the studies.
+
+    Attributes
+    ----------
+    pnmi, enmi
+        Normalised mutual information of the clusters with the phenotype (higher is better) and
+        with the study (lower is better). ``pnmi`` is NaN without a phenotype.
+    adjusted_pnmi
+        ``pnmi`` corrected for chance, which does not reward many small clusters.
+    enmi_within_phenotypes
+        ``enmi`` among patients of one phenotype, averaged by their numbers. It stays low when
+        studies merely specialise in different phenotypes.
+    patients
+        How many patients have the phenotype.
+    """
+
+    phenotype: str
+    pnmi: float
+    enmi: float
+    adjusted_pnmi: float
+    enmi_within_phenotypes: float
+    patients: int
+    warning: str
+
+    @property
+    def cnmi(self) -> float:
+        """The mean of ``pnmi`` and ``1 - enmi``: the score to maximise."""
+        return (self.pnmi + 1 - self.enmi) / 2
+
+    def headline(self) -> str:
+        against = f"{self.phenotype} and study" if self.phenotype else "study"
+        return f"Map clusters against {against}. {self.warning}".strip()
+
+    def summary(self) -> pd.DataFrame:
+        scores = {
+            "pNMI": self.pnmi,
+            "eNMI": self.enmi,
+            "cNMI": self.cnmi,
+            "pNMI adjusted for chance": self.adjusted_pnmi,
+            "eNMI within phenotypes": self.enmi_within_phenotypes,
+        }
+        return pd.Series(scores, name="score").dropna().to_frame()
+
+
+def phenotype_of(studies: Collection, phenotype: str | pd.Series | None) -> pd.Series:
+    """A clinical column or a grouping along ``studies.index``; all missing for None."""
+    if phenotype is None:
+        return pd.Series(np.nan, index=studies.index, name="")
+    if isinstance(phenotype, str):
+        if phenotype not in studies.clinical:
+            known = ", ".join(map(str, studies.clinical.columns)) or "none"
+            raise InputError(f"No study has the clinical column {phenotype!r}. Columns: {known}.")
+        phenotype = studies.clinical[phenotype]
+    if phenotype.index.nlevels != 2:
+        raise InputError("A phenotype needs a (study, sample) index, such as `studies.index`.")
+    name = str(phenotype.name or "the groups")
+    if phenotype.nunique() > MOST_PHENOTYPES:
+        raise InputError(
+            f"{name} has {phenotype.nunique()} values, and a phenotype may have "
+            f"{MOST_PHENOTYPES}. Group them first, for example with pandas.qcut."
+        )
+    return phenotype.reindex(studies.index).rename(name)
+
+
+def nmi(first: np.ndarray, second: np.ndarray) -> float:
+    """2 I(A; B) / (H(A) + H(B)) of two arrays of codes; 0 when neither varies."""
+
+    def entropy(codes: np.ndarray) -> float:
+        shares = np.unique(codes, return_counts=True)[1] / len(codes)
+        return float(-np.sum(shares * np.log(shares)))
+
+    apart = entropy(first) + entropy(second)
+    joint = entropy(first.astype(np.int64) * (int(second.max()) + 1) + second)
+    return max(0.0, 2 * (apart - joint) / apart) if apart else 0.0
+
+
+def judge(clusters: np.ndarray, studies: Collection, phenotype: str | pd.Series | None) -> Quality:
+    """Score cluster codes that follow ``studies.index``."""
+    groups = phenotype_of(studies, phenotype)[studies.counted]
+    clusters, origin = clusters[studies.counted], studies.study_codes[studies.counted]
+    codes = pd.factorize(groups)[0]
+    known = codes >= 0
+    enmi = nmi(clusters, origin)
+    pnmi = adjusted = within = np.nan
+    if codes.max() > 0:
+        from sklearn.metrics import adjusted_mutual_info_score
+
+        pnmi = nmi(clusters[known], codes[known])
+        adjusted = adjusted_mutual_info_score(codes[known], clusters[known])
+        each = [nmi(clusters[codes == c], origin[codes == c]) for c in range(codes.max() + 1)]
+        within = float(np.average(each, weights=np.bincount(codes[known])))
+    name = str(groups.name)
+    warning = _warning(name, pnmi, enmi, clusters, origin)
+    return Quality(name, pnmi, enmi, adjusted, within, int(known.sum()), warning)
+
+
+def _warning(name: str, pnmi: float, enmi: float, clusters: np.ndarray, origin: np.ndarray) -> str:
+    remedy = "The map may show batch rather than biology; compare it with other values."
+    chance = nmi(clusters, np.random.default_rng(0).permutation(origin))
+    # A phenotype unrelated to expression is beaten even by the eNMI of well-mixed studies.
+    if enmi > pnmi and enmi > chance + 0.1:
+        return (
+            f"Clusters follow study (eNMI {enmi:.2f}) more than {name} (pNMI {pnmi:.2f}). {remedy}"
+        )
+    if np.isnan(pnmi) and enmi > chance + STUDY_DOMINATES:
+        return f"Clusters largely follow study (eNMI {enmi:.2f}). {remedy}"
+    return ""
