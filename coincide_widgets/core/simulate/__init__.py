@@ -1,0 +1,16 @@
+"""Simulated studies with a known truth, for teaching, tests and benchmarks."""
+
+from .general import batch_only, collection, gradient, paper_scale
+from .scenarios import SCENARIOS, scenario
+from .teaching import demo, demo_gene_sets
+
+__all__ = [
+    "SCENARIOS",
+    "batch_only",
+    "collection",
+    "demo",
+    "demo_gene_sets",
+    "gradient",
+    "paper_scale",
+    "scenario",
+]

@@ -1,0 +1,178 @@
+"""Collections of any size: with subtypes, with batch effects alone, or with a gradient alone."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..collection import Collection
+from ..errors import InputError
+from ..study import Study
+from .draws import (
+    as_study,
+    draw_baseline,
+    draw_members,
+    draw_sparse,
+    draw_survival,
+    gene_names,
+    study_names,
+)
+
+# 24 sizes with the range and the total of the ovarian collection in the CoINcIDE paper.
+PAPER_SIZES = (
+    578, 285, 260, 204, 185, 157, 152, 140, 129, 117, 110, 107,
+    101, 83, 80, 68, 63, 58, 53, 45, 42, 30, 30, 28,
+)  # fmt: skip
+
+
+def collection(
+    sizes: Sequence[int] = (150, 120, 100, 80, 60),
+    *,
+    genes: int = 1000,
+    subtypes: int = 4,
+    per_study: tuple[int, int] | Sequence[Sequence[int]] | None = None,
+    effect: float = 1.0,
+    marker_share: float = 0.2,
+    noise: float = 1.0,
+    platform_shift: float = 1.0,
+    batch_effect: float | Sequence[float] = 0.0,
+    missing_genes: float = 0.0,
+    hazard_ratio: float | None = 3.0,
+    seed: int = 0,
+) -> Collection:
+    """Simulate studies that share subtypes.
+
+    A value is the gene's baseline (mean 8, SD 1), plus the patient's subtype effect, the study's
+    platform shift, the batch's effect and noise. The clinical column ``true_subtype`` holds the
+    truth, as ``"T1"``, ``"T2"`` and so on.
+
+    Parameters
+    ----------
+    sizes
+        Patients in each study.
+    genes, subtypes
+        How many there are in all.
+    per_study
+        Which subtypes each study holds: all of them by default; ``(fewest, most)`` for a random
+        choice; or one list a study, such as ``[[1, 2], [1, 2, 3], [3]]``.
+    effect, marker_share
+        SD of each subtype's effect on a marker gene, and the share of genes that are markers.
+    noise
+        SD of the noise in each value.
+    platform_shift
+        SD of each study's shift of each gene. At 1 it is as large as the baseline.
+    batch_effect
+        SD of the difference between a study's two batches, on its own random ``marker_share`` of
+        the genes: one value, or one a study. The clinical column ``batch`` names the batch.
+    missing_genes
+        The share of the genes that each study lacks, at random.
+    hazard_ratio
+        Of the last subtype against the first, for the endpoint ``os``. None gives no survival.
+    """
+    _check(sizes, genes, subtypes, missing_genes)
+    if np.ndim(batch_effect) and np.size(batch_effect) != len(sizes):
+        raise InputError(f"Give one batch_effect, or one for each of the {len(sizes)} studies.")
+    rng = np.random.default_rng(seed)
+    names = gene_names(genes)
+    is_marker = rng.permutation(genes) < marker_share * genes
+    effects = rng.normal(0, effect, (genes, subtypes)) * is_marker[:, None]
+    centroids = draw_baseline(rng, genes)[:, None] + effects
+    held = _subtypes_held(rng, per_study, len(sizes), subtypes)
+    batch_effects = np.broadcast_to(batch_effect, len(sizes))
+
+    studies = []
+    for name, size, present, batch_size in zip(
+        study_names(len(sizes)), sizes, held, batch_effects, strict=True
+    ):
+        codes = present[draw_members(rng, rng.uniform(1, 2, len(present)), size)]
+        measured = rng.permutation(genes) >= missing_genes * genes
+        values = (centroids + rng.normal(0, platform_shift, (genes, 1)))[measured][:, codes]
+        values += noise * rng.standard_normal(values.shape, dtype=np.float32)
+        clinical = {"true_subtype": np.char.add("T", (codes + 1).astype(str))}
+        if batch_size:
+            batch = draw_members(rng, np.ones(2), size)
+            values += np.outer(draw_sparse(rng, len(values), marker_share, batch_size), batch - 0.5)
+            clinical["batch"] = np.array(["first", "second"])[batch]
+        if hazard_ratio is not None:
+            hazard = np.geomspace(1, hazard_ratio, subtypes)[codes] * rng.lognormal(0, 0.2)
+            clinical |= draw_survival(rng, "os", 90 / hazard)
+        studies.append(as_study(name, values, names[measured], clinical=clinical))
+    return Collection(studies)
+
+
+def batch_only(sizes: Sequence[int] = (80,) * 8, **options: Any) -> Collection:
+    """Simulate studies with one gene baseline and no subtype, each split by its own batch effect.
+
+    Any subtype found here is false. ``options`` are those of `collection`.
+    """
+    defaults: dict[str, Any] = {
+        "subtypes": 1,
+        "effect": 0.0,
+        "platform_shift": 0.0,
+        "batch_effect": 2.0,
+    }
+    return collection(sizes, **(defaults | options))
+
+
+def paper_scale(**options: Any) -> Collection:
+    """Simulate 24 studies of 28 to 578 patients, 3,105 in all, with 15,000 genes.
+
+    ``options`` are those of `collection`.
+    """
+    defaults: dict[str, Any] = {"genes": 15_000, "marker_share": 0.05, "per_study": (3, 4)}
+    return collection(PAPER_SIZES, **(defaults | options))
+
+
+def gradient(
+    template: Study,
+    sizes: Sequence[int] = (150,) * 5,
+    *,
+    platform_shift: float = 0.0,
+    seed: int = 0,
+) -> Collection:
+    """Simulate studies from one Gaussian with the gene means and covariance of ``template``.
+
+    The studies share every gradient of the template, but hold no separate groups.
+    """
+    genes = template.expression.index
+    _check(sizes, len(genes))
+    rng = np.random.default_rng(seed)
+    observed = template.expression.to_numpy()
+    means = observed.mean(axis=1, keepdims=True)
+    # Random mixtures of the centred samples have their covariance, with no genes × genes matrix.
+    factor = (observed - means) / np.sqrt(observed.shape[1] - 1)
+    studies = []
+    for name, size in zip(study_names(len(sizes)), sizes, strict=True):
+        values = factor @ rng.standard_normal((factor.shape[1], size))
+        values += means + rng.normal(0, platform_shift, means.shape)
+        studies.append(as_study(name, values, genes, clinical={}))
+    return Collection(studies)
+
+
+def _check(sizes: Sequence[int], genes: int, subtypes: int = 1, missing_genes: float = 0) -> None:
+    if np.ndim(sizes) != 1 or not len(sizes) or min(sizes) < 2:
+        raise InputError("sizes must list each study's patients, at least 2, such as [100, 80].")
+    if genes < 2 or subtypes < 1:
+        raise InputError("A simulation needs at least 2 genes and 1 subtype.")
+    if not 0 <= missing_genes < 1:
+        raise InputError(f"missing_genes is a share from 0 to below 1, not {missing_genes}.")
+
+
+def _subtypes_held(
+    rng: np.random.Generator, per_study: Any, studies: int, subtypes: int
+) -> list[np.ndarray]:
+    """The positions of the subtypes in each study."""
+    if per_study is None:
+        return [np.arange(subtypes)] * studies
+    parts = [np.asarray(part) for part in per_study]
+    if all(part.size and np.isin(part, np.arange(1, subtypes + 1)).all() for part in parts):
+        depths = [part.ndim for part in parts]
+        if depths == [1] * studies:
+            return [part - 1 for part in parts]
+        if depths == [0, 0] and parts[0] <= parts[1]:
+            counts = rng.integers(parts[0], parts[1], studies, endpoint=True)
+            return [rng.choice(subtypes, count, replace=False) for count in counts]
+    raise InputError(
+        f"per_study must be (fewest, most), or a list of subtypes for each of the {studies} "
+        f"studies, with numbers from 1 to {subtypes}."
+    )

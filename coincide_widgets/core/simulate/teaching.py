@@ -1,0 +1,122 @@
+"""The demo: six simulated studies with the faults of real ones, and gene sets to match."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..collection import Collection
+from .draws import (
+    as_study,
+    draw_baseline,
+    draw_members,
+    draw_sparse,
+    gene_names,
+    sample_names,
+)
+from .teaching_patients import draw_clinical, draw_tables
+
+GENES = 2000
+PROGRAMME_GENES = 30
+RANDOM_SETS = 24
+SUBTYPES = np.array(["immune", "stromal", "proliferative", "metabolic"])
+
+# Each programme is a block of genes that move together. The numbers are its activity in each
+# subtype, in the order above: the last two subtypes differ in two programmes only.
+PROGRAMMES = {
+    "T_CELL_INFILTRATION": (2.0, 0.0, 0.0, 0.0),
+    "INTERFERON_RESPONSE": (1.6, -0.4, 0.0, 0.0),
+    "EXTRACELLULAR_MATRIX": (0.0, 2.0, 0.0, 0.0),
+    "ANGIOGENESIS": (-0.4, 1.6, 0.0, 0.0),
+    "CELL_CYCLE": (0.0, -0.4, 1.8, 1.6),
+    "RIBOSOME_BIOGENESIS": (-0.3, 0.0, 1.6, 1.6),
+    "DNA_REPAIR": (0.0, 0.0, 1.3, -0.5),
+    "GLYCOLYSIS": (0.0, 0.0, -0.5, 1.3),
+    "HYPOXIA": (0.0, 0.5, 0.0, 0.6),
+    "HORMONE_RESPONSE": (-0.3, 0.3, 0.0, 0.0),
+    "APOPTOSIS": (0.4, 0.0, -0.2, 0.0),
+    "PROTEIN_SECRETION": (0.0, 0.0, 0.0, 0.0),
+}
+
+
+class Plan(NamedTuple):
+    patients: int
+    shares: tuple[int, int, int, int]
+    missing_genes: float
+    median_months: float | None
+    relapse: bool = False
+    batch_effect: float = 0.0
+    tables: tuple[str, ...] = ()
+
+
+PLANS = {
+    "SimA": Plan(
+        300, (26, 24, 25, 25), 0.00, 60, relapse=True,
+        tables=("mutations", "copy_number", "drug_response", "methylation"),
+    ),
+    "SimB": Plan(210, (32, 28, 40, 0), 0.04, 75, relapse=True, tables=("mutations", "copy_number")),
+    "SimC": Plan(170, (28, 30, 0, 42), 0.08, 48, relapse=True, tables=("mutations", "methylation")),
+    "SimD": Plan(140, (33, 30, 37, 0), 0.05, 66, batch_effect=1.6, tables=("drug_response",)),
+    "SimE": Plan(110, (30, 32, 0, 38), 0.15, 54, relapse=True),
+    "SimF": Plan(70, (34, 30, 36, 0), 0.10, None),
+}  # fmt: skip
+
+
+def demo(seed: int = 0) -> Collection:
+    """Simulate six studies of 1,000 patients, to learn and teach from. Nothing in them is real.
+
+    There are four subtypes, named in the clinical column ``true_subtype``. Only SimA holds both
+    the proliferative and the metabolic one; these two are alike, and merge at a low threshold.
+    Every study has its own platform shift and most lack some genes. SimD has a batch effect of
+    its own, and SimF has no survival data. `demo_gene_sets` gives matching gene sets.
+    """
+    rng = np.random.default_rng(seed)
+    genes = gene_names(GENES)
+    baseline = draw_baseline(rng, GENES)
+    gene_noise = rng.uniform(0.45, 0.85, (GENES, 1))
+    loadings = np.zeros((GENES, len(PROGRAMMES)))
+    for column, members in enumerate(_programme_members()):
+        loadings[members, column] = rng.uniform(0.6, 1.3, len(members))
+    activity_by_subtype = np.array(list(PROGRAMMES.values()))
+
+    studies = []
+    for name, plan in PLANS.items():
+        codes = draw_members(rng, np.array(plan.shares), plan.patients)
+        activity = rng.normal(activity_by_subtype[:, codes], 0.35)
+        values = rng.uniform(0.85, 1.15) * loadings @ activity
+        values += rng.normal(baseline, 0.8)[:, None]
+        values += gene_noise * rng.standard_normal(values.shape)
+        clinical = {"true_subtype": SUBTYPES[codes]}
+        clinical |= draw_clinical(rng, codes, plan.median_months, relapse=plan.relapse)
+        if plan.batch_effect:
+            batch = draw_members(rng, np.ones(2), plan.patients)
+            values += np.outer(draw_sparse(rng, GENES, 0.25, plan.batch_effect), batch - 0.5)
+            clinical["batch"] = np.array(["first", "second"])[batch]
+        measured = rng.permutation(GENES) >= plan.missing_genes * GENES
+        tables = draw_tables(rng, codes, sample_names(name, plan.patients), kinds=plan.tables)
+        studies.append(
+            as_study(name, values[measured], genes[measured], clinical=clinical, tables=tables)
+        )
+    return Collection(studies)
+
+
+def demo_gene_sets() -> dict[str, list[str]]:
+    """Give gene sets for `demo`, of any seed: one for each simulated programme, and random ones.
+
+    Like a curated set, a programme's set misses some of its genes and holds some strangers.
+    """
+    rng = np.random.default_rng(0)
+    genes = gene_names(GENES)
+    sets = {}
+    for name, members in zip(PROGRAMMES, _programme_members(), strict=True):
+        known = rng.choice(members, rng.integers(20, PROGRAMME_GENES), replace=False)
+        sets[f"SIMULATED_{name}"] = np.union1d(known, rng.choice(GENES, 8, replace=False))
+    for number in range(1, RANDOM_SETS + 1):
+        drawn = rng.choice(GENES, rng.integers(15, 80), replace=False)
+        sets[f"SIMULATED_RANDOM_{number:02d}"] = np.sort(drawn)
+    return {name: genes[members].tolist() for name, members in sets.items()}
+
+
+def _programme_members() -> np.ndarray:
+    """Programmes × the positions of their genes, scattered but the same for every seed."""
+    scattered = np.random.default_rng(1).permutation(GENES)
+    return scattered[: len(PROGRAMMES) * PROGRAMME_GENES].reshape(len(PROGRAMMES), -1)
