@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from coincide_widgets import InputError, normalise
+from coincide_widgets import InputError
+from coincide_widgets.core import normalise
 
 
 @pytest.fixture

@@ -1,0 +1,84 @@
+"""The ways in which users name groups of patients, brought to one form."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from ..collection import Collection
+from ..errors import InputError
+
+Selection = np.ndarray | Iterable[tuple[str, str]]
+Groups = pd.Series | str | Selection
+
+MAX_GROUPS = 200
+
+
+def group_codes(studies: Collection, groups: Groups) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each sample's group as a position (-1: none, or a repeated patient), and the groups' names.
+
+    ``groups`` is a Series of labels by (study, sample), the name of a clinical column, one label
+    a sample, or a selection, which gives the groups "selected" and "rest".
+    """
+    if isinstance(groups, str):
+        groups = clinical_column(studies, groups)
+    elif not isinstance(groups, pd.Series):
+        listed = groups if isinstance(groups, np.ndarray | pd.Categorical) else list(groups)
+        if isinstance(listed, list) and all(isinstance(pair, tuple | list) for pair in listed):
+            listed = studies.mask(listed)
+        groups = pd.Series(listed)
+    labels = _along_index(studies, groups)
+    if labels.dtype == bool:
+        labels = pd.Series(pd.Categorical.from_codes(1 - labels.astype(int), ["selected", "rest"]))
+    categorical = pd.Categorical(labels)
+    codes = np.where(studies.counted, categorical.codes, -1).astype(np.intp)
+    used = np.count_nonzero(np.bincount(codes + 1)[1:])
+    if used > MAX_GROUPS:
+        raise InputError(
+            f"These labels make {used} groups, and at most {MAX_GROUPS} can be compared. "
+            "Cut a measurement into a few ranges first, for example with pandas.qcut."
+        )
+    return codes, tuple(as_text(name) for name in categorical.categories)
+
+
+def clinical_column(studies: Collection, column: str) -> pd.Series:
+    """A clinical column along the collection's index; ``"study"`` is always there."""
+    if column in studies.clinical:
+        return studies.clinical[column]
+    if column == "study":
+        names = pd.Categorical.from_codes(studies.study_codes, studies.names)
+        return pd.Series(names, index=studies.index, name=column)
+    known = ", ".join(map(str, studies.clinical.columns[:40])) or "none"
+    raise InputError(f"No study has the clinical column {column!r}. The columns are: {known}.")
+
+
+def as_text(value: object) -> str:
+    """A label as users wrote it: gaps turn a column's whole numbers into floats."""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def count_of(number: int, one: str, many: str = "") -> str:
+    """A number with its noun: "1 study", "3 studies"."""
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def tally(patients: int, events: int, studies: int, event: str = "event") -> str:
+    """What an analysis rests on, in words."""
+    sources = count_of(studies, "study", "studies")
+    return f"{count_of(patients, 'patient')} and {count_of(events, event)} in {sources}"
+
+
+def _along_index(studies: Collection, labels: pd.Series) -> pd.Series:
+    index = studies.index
+    if labels.index.equals(index):
+        return labels
+    if isinstance(labels.index, pd.RangeIndex) and len(labels) == len(index):
+        return labels
+    if labels.index.nlevels == 1 and len(studies) == 1:
+        index = index.get_level_values("sample")
+    if labels.index.is_unique and labels.index.isin(list(index)).any():
+        return labels.reindex(index, **({"fill_value": False} if labels.dtype == bool else {}))
+    raise InputError(
+        f"These {len(labels)} labels do not fit the collection's {len(index)} samples. Give a "
+        "Series indexed by (study, sample), such as subtypes.labels, or a clinical column's name."
+    )
