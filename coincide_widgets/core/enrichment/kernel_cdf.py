@@ -1,0 +1,167 @@
+"""GSVA's first step: where each value lies in its gene's smoothed distribution over samples.
+
+Each function takes genes × samples, with no constant gene, and gives values from 0 to 1.
+"""
+
+from functools import cache
+
+import numpy as np
+from numba import njit
+from scipy.special import ndtr, pdtr
+
+BANDWIDTHS_PER_SD = 4
+# R reads the normal distribution from a table with this many steps a bandwidth, up to ten.
+TABLE_STEPS = 1000
+TABLE_END = 10 * TABLE_STEPS
+BINS_PER_BANDWIDTH = 12
+REACH_IN_BINS = 4 * BINS_PER_BANDWIDTH
+# Above this count Wilson and Hilferty's normal approximation is within 2e-5 of the Poisson.
+SMALL_COUNT = 256
+
+
+def gaussian_binned(values: np.ndarray) -> np.ndarray:
+    # Sharing a value between two bins, then reading between two, each add a variance of 1/6.
+    width = np.sqrt(BINS_PER_BANDWIDTH**2 - 1 / 3)
+    offsets = np.arange(-REACH_IN_BINS, REACH_IN_BINS)
+    bump = np.diff(ndtr(offsets / width), prepend=0, append=1).astype(np.float32)
+    cdf = np.empty(values.shape, np.float32)
+    _binned(_in_steps(values, BINS_PER_BANDWIDTH).astype(np.float32), bump, cdf)
+    return cdf
+
+
+def gaussian_exact(values: np.ndarray) -> np.ndarray:
+    table = ndtr(np.arange(TABLE_END + 1) / TABLE_STEPS)
+    order = np.argsort(values, axis=1)
+    ascending = np.take_along_axis(values, order, axis=1)
+    cdf = np.empty(values.shape)
+    _pairwise(_in_steps(ascending, TABLE_STEPS), order, table, cdf)
+    return cdf
+
+
+def poisson_exact(counts: np.ndarray) -> np.ndarray:
+    cdf = np.empty(counts.shape)
+    for gene, row in enumerate(counts):
+        levels, level_of, repeats = np.unique(row, return_inverse=True, return_counts=True)
+        cdf[gene] = (pdtr(levels[:, None], levels + 0.5) * repeats).sum(axis=1)[level_of]
+    return cdf / counts.shape[1]
+
+
+def poisson_approximate(counts: np.ndarray) -> np.ndarray:
+    order = np.argsort(counts, axis=1)
+    ascending = np.take_along_axis(counts, order, axis=1)
+    cdf = np.empty(counts.shape)
+    _poisson(ascending, np.cbrt(ascending + 0.5), order, *_poisson_tables(), cdf)
+    return cdf
+
+
+def _in_steps(values: np.ndarray, steps_per_bandwidth: int) -> np.ndarray:
+    """Each value's distance from its gene's lowest."""
+    steps = values - values.min(axis=1, keepdims=True)
+    n = values.shape[1]
+    squares = np.einsum("ij,ij->i", steps, steps) - steps.sum(axis=1) ** 2 / n
+    steps *= (steps_per_bandwidth * BANDWIDTHS_PER_SD / np.sqrt(squares / (n - 1)))[:, None]
+    return steps
+
+
+@cache
+def _poisson_tables() -> tuple[np.ndarray, np.ndarray]:
+    small = pdtr(np.arange(SMALL_COUNT)[:, None], np.arange(2 * SMALL_COUNT) + 0.5)
+    return small, ndtr(np.arange(-TABLE_END, TABLE_END + 2) / TABLE_STEPS)
+
+
+@njit(nogil=True, cache=True, fastmath={"contract"})
+def _binned(steps: np.ndarray, bump: np.ndarray, cdf: np.ndarray) -> None:
+    """Share the samples between bins, spread each bin by the kernel, and accumulate."""
+    genes, n = steps.shape
+    one = np.uint64(1)  # unsigned positions spare numba its check for negative ones
+    # No sample lies further than √(2n) standard deviations from another.
+    most_bins = int(np.sqrt(2.0 * n) * BANDWIDTHS_PER_SD * BINS_PER_BANDWIDTH) + 2
+    mass = np.empty(most_bins, np.float32)
+    density = np.empty(most_bins + len(bump), np.float32)
+    mass[:] = 0
+    for gene in range(genes):
+        last = np.uint64(0)
+        for sample in range(n):
+            low = np.uint64(np.int32(steps[gene, sample]))
+            share = steps[gene, sample] - np.float32(np.int32(low))
+            mass[low] += np.float32(1) - share
+            mass[low + one] += share
+            last = max(last, low)
+        bins = np.int64(last) + 2
+        density[: bins + len(bump)] = 0
+        for tap in range(len(bump)):
+            height = bump[tap]
+            for at in range(bins):
+                density[np.uint64(at + tap)] += height * mass[at]
+        mass[:bins] = 0
+        below = 0.0
+        for at in range(bins + REACH_IN_BINS):
+            below += density[at]
+            density[at] = below * (1 / n)
+        for sample in range(n):
+            whole = np.int32(steps[gene, sample])
+            share = steps[gene, sample] - np.float32(whole)
+            low = np.uint64(whole + REACH_IN_BINS)
+            cdf[gene, sample] = density[low] + share * (density[low + one] - density[low])
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc"})
+def _pairwise(steps: np.ndarray, order: np.ndarray, table: np.ndarray, cdf: np.ndarray) -> None:
+    """Sum R's table over all pairs of ascending ``steps``, with one look-up a pair."""
+    genes, n = steps.shape
+    from_lower = np.empty(n)
+    rows = np.empty(n, np.uint32)
+    for gene in range(genes):
+        from_lower[:] = 0.5
+        previous = 0.0
+        for i in range(n):
+            here, first, higher = steps[gene, i], np.uint64(i + 1), np.uint64(n - i - 1)
+            for j in range(higher):
+                rows[j] = np.int32(min(steps[gene, first + j] - here, TABLE_END))
+            given = 0.0
+            for j in range(higher):
+                share = table[rows[j]]
+                from_lower[first + j] += share
+                given += share
+            if i == 0 or here > steps[gene, i - 1]:
+                previous = (from_lower[i] + (higher - given)) / n
+            cdf[gene, order[gene, i]] = previous
+
+
+@njit(nogil=True, cache=True)
+def _poisson(
+    counts: np.ndarray,
+    roots: np.ndarray,
+    order: np.ndarray,
+    small: np.ndarray,
+    normal: np.ndarray,
+    cdf: np.ndarray,
+) -> None:
+    """Sum Poisson probabilities over ascending ``counts``, given cube roots of their rates."""
+    genes, n = counts.shape
+    for gene in range(genes):
+        total, far_below = 0.0, 0
+        for j in range(n):
+            count = counts[gene, j]
+            if j > 0 and count == counts[gene, j - 1]:
+                pass
+            elif count < SMALL_COUNT:
+                total = 0.0
+                for i in range(n):
+                    if counts[gene, i] >= small.shape[1]:
+                        break
+                    total += small[int(count), int(counts[gene, i])]
+            else:
+                scale = 3 * np.sqrt(count + 1) * TABLE_STEPS
+                start = TABLE_END + scale * (1 - 1 / (9 * (count + 1)))
+                slope = scale / (count + 1) ** (1 / 3)
+                while start - slope * roots[gene, far_below] >= 2 * TABLE_END:
+                    far_below += 1
+                total = float(far_below)
+                for i in range(far_below, n):
+                    at = start - slope * roots[gene, i]
+                    if at < 0:
+                        break
+                    low = int(at)
+                    total += normal[low] + (at - low) * (normal[low + 1] - normal[low])
+            cdf[gene, order[gene, j]] = total / n

@@ -1,0 +1,113 @@
+"""Gene sets as a sparse matrix, matched to the genes that were measured."""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from ..errors import InputError
+
+GeneSets = Mapping[str, Collection[str]]
+
+MIN_SIZE = 5
+MAX_SIZE = 500
+
+
+class Membership:
+    """Gene sets, indexed once so that they can be matched to many studies."""
+
+    def __init__(self, sets: GeneSets) -> None:
+        if not isinstance(sets, Mapping) or not sets:
+            raise InputError(
+                "Gene sets must map at least one name to its genes, such as {'ER': ['ESR1', ...]}. "
+                "Read a file of them with cw.read_gene_sets."
+            )
+        for name, genes in sets.items():
+            if isinstance(genes, str) or not isinstance(genes, Collection):
+                raise InputError(f"The gene set {name!r} must be a list of genes, not {genes!r}.")
+        self.names = pd.Index(list(sets), name="set", tupleize_cols=False)
+        self._starts = np.cumsum([0, *map(len, sets.values())])
+        listed = np.fromiter(chain.from_iterable(sets.values()), object, self._starts[-1])
+        self._codes, genes = pd.factorize(listed, use_na_sentinel=False)
+        self._genes = pd.Index(genes).astype(str)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """Distinct genes in each set, measured or not."""
+        return sizes_of(self.among(self._genes.unique()))
+
+    def among(self, genes: pd.Index) -> csr_array:
+        """Sets × ``genes``, true for members."""
+        columns = match_genes(self._genes, genes)[self._codes]
+        found = columns >= 0
+        starts = np.concatenate([[0], np.cumsum(found)])[self._starts]
+        shape = len(self.names), len(genes)
+        listed = csr_array((found[found], columns[found], starts), shape=shape)
+        # Transposing sorts in linear time, after which repeats are cheap to merge.
+        by_gene = listed.tocsc()
+        by_gene.sum_duplicates()
+        return by_gene.tocsr()
+
+    def usable(
+        self, sizes: np.ndarray, genes: pd.Index, limits: tuple[int, int]
+    ) -> tuple[np.ndarray, list[str]]:
+        """Which sets have a size within the limits, and notes on the others."""
+        smallest, largest = limits[0], min(limits[1], len(genes) - 1)
+        if not 2 <= limits[0] <= limits[1]:
+            raise InputError(f"min_size must be from 2 to max_size, not {limits[0]}.")
+        small, large = sizes < smallest, sizes > largest
+        if (small | large).all():
+            raise InputError(
+                f"No gene set has {smallest} to {largest} of the {len(genes):,} measured genes "
+                "that vary. " + self._likely_cause(genes, any_large=large.any())
+            )
+        reasons = {f"fewer than {smallest}": small, f"more than {largest}": large}
+        notes = [
+            f"Left out {dropped.sum():,} of {len(sizes):,} gene sets with {reason} measured genes: "
+            f"{listing(self.names[dropped])}."
+            for reason, dropped in reasons.items()
+            if dropped.any()
+        ]
+        return ~(small | large), notes
+
+    def require_overlap(self, genes: pd.Index) -> None:
+        """Refuse genes of which under 1% of the smaller side match: that is chance, not overlap."""
+        matched = np.count_nonzero(match_genes(self._genes, genes) >= 0)
+        if matched <= 0.01 * min(len(genes), len(self._genes)):
+            raise InputError(
+                f"Only {matched} of the {len(self._genes):,} genes in the sets were measured. "
+                + self._naming_advice(genes)
+            )
+
+    def _likely_cause(self, genes: pd.Index, *, any_large: bool) -> str:
+        if any_large:
+            return "Raise max_size. A set must also leave out at least one measured gene."
+        return "Use larger sets or lower min_size. " + self._naming_advice(genes)
+
+    def _naming_advice(self, genes: pd.Index) -> str:
+        return (
+            f"The sets name genes like {listing(self._genes, 3)}, and the data like "
+            f"{listing(genes, 3)}. Both must use one kind of identifier, such as gene symbols, "
+            "with genes in the rows of the data."
+        )
+
+
+def match_genes(wanted: Sequence[str] | pd.Index, genes: pd.Index) -> np.ndarray:
+    """Each wanted gene's position among ``genes``, or -1; letter case only settles ties."""
+    wanted, genes = pd.Index(wanted).astype(str), genes.astype(str)
+    positions = genes.get_indexer(wanted)
+    missed = positions < 0
+    if missed.any():
+        folded = {gene.upper(): position for position, gene in enumerate(genes)}
+        positions[missed] = [folded.get(gene.strip().upper(), -1) for gene in wanted[missed]]
+    return positions
+
+
+def sizes_of(members: csr_array) -> np.ndarray:
+    return np.diff(members.indptr)
+
+
+def listing(names: Sequence[object] | pd.Index, most: int = 5) -> str:
+    return ", ".join(map(str, names[:most])) + (", …" if len(names) > most else "")
