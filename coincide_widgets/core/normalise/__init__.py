@@ -2,6 +2,15 @@
 
 from .batches import bmc, combat
 from .counts import expressed_genes, log_cpm
+from .frozen import FrozenNormalisation
 from .quantiles import quantile, quantile_target
 
-__all__ = ["bmc", "combat", "expressed_genes", "log_cpm", "quantile", "quantile_target"]
+__all__ = [
+    "FrozenNormalisation",
+    "bmc",
+    "combat",
+    "expressed_genes",
+    "log_cpm",
+    "quantile",
+    "quantile_target",
+]

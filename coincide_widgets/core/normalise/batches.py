@@ -100,7 +100,7 @@ def _shrink(means: np.ndarray, variances: np.ndarray, size: int) -> tuple[np.nda
     return shift, variance
 
 
-def _by_sample(table: pd.DataFrame, expression: pd.DataFrame, what: str) -> pd.DataFrame:
+def by_sample(table: pd.DataFrame, expression: pd.DataFrame, what: str) -> pd.DataFrame:
     """Rows in the order of the samples: matched by name, or by position where they have none."""
     samples = expression.columns
     if table.index.is_unique and samples.isin(table.index).all():
@@ -120,7 +120,7 @@ def _by_sample(table: pd.DataFrame, expression: pd.DataFrame, what: str) -> pd.D
 def _members(expression: pd.DataFrame, batches: Labels) -> dict[str, np.ndarray]:
     if not np.isfinite(expression.to_numpy(float)).all():
         raise InputError("Batch correction needs values with no gaps. cw.Study fills them in.")
-    labels = _by_sample(pd.Series(batches).to_frame(), expression, "batch labels").iloc[:, 0]
+    labels = by_sample(pd.Series(batches).to_frame(), expression, "batch labels").iloc[:, 0]
     codes, names = pd.factorize(labels)
     return {str(name): np.flatnonzero(codes == code) for code, name in enumerate(names)}
 
@@ -130,7 +130,7 @@ def _covariate_columns(
 ) -> np.ndarray:
     if covariates is None:
         return np.empty((expression.shape[1], 0))
-    table = _by_sample(pd.DataFrame(covariates), expression, "covariates")
+    table = by_sample(pd.DataFrame(covariates), expression, "covariates")
     columns = pd.get_dummies(table, drop_first=True).to_numpy(float)
     columns = columns[:, np.ptp(columns, axis=0) > 0]
     return (columns - columns.mean(axis=0)) / columns.std(axis=0)
