@@ -1,0 +1,183 @@
+"""Finding which clinical columns make up each survival endpoint."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import pandas as pd
+
+from ..errors import InputError
+from .samples import tcga_patient
+from .text import as_text, numbers_in, some, words_of
+
+MONTHS_IN = {"days": 12 / 365.25, "weeks": 84 / 365.25, "months": 1.0, "years": 12.0}
+_UNITS = {
+    word: unit
+    for unit, words in {
+        "days": "days day d",
+        "weeks": "weeks week wks wk",
+        "months": "months month mo mos mon mths m",
+        "years": "years year yrs yr y",
+    }.items()
+    for word in words.split()
+}
+_TIME_WORDS = {"time", "t", "duration", "length", "date"}
+_STATUS_WORDS = {"event", "events", "evt", "e", "status", "stat", "ind", "indicator", "bin"}
+CENSOR_WORDS = {"censor", "censored", "censoring", "cens"}
+_FILLERS = {"to", "in", "of", "from", "since", "until", "at", "demographic", "diagnoses", "ch1"}
+_ENDPOINTS = {
+    stem: endpoint
+    for endpoint, stems in {
+        "os": "os overallsurvival overall survival surv death dead deceased vital survdeath "
+        "followup fu futime fustat lastfollowup lastcontact lastfu lastknownalive",
+        "rfs": "rfs relapse recurrence tumorrecurrence tumourrecurrence relapsefreesurvival "
+        "recurrencefreesurvival relapsefree recurrencefree",
+        "dfs": "dfs diseasefreesurvival diseasefree",
+        "pfs": "pfs progression progressionfreesurvival progressionfree",
+        "dss": "dss diseasespecificsurvival",
+        "dmfs": "dmfs distantmetastasisfreesurvival distantmetastasis",
+        "drfs": "drfs distantrelapsefreesurvival",
+        "mfs": "mfs metastasisfreesurvival",
+        "efs": "efs eventfreesurvival freesurvival",
+        **{name: name for name in ("pfi", "dfi", "bcss", "css", "ttp")},
+    }.items()
+    for stem in stems.split()
+} | {"": "os"}
+_LAST_CONTACT = {"followup", "fu", "lastfollowup", "lastcontact", "lastfu", "lastknownalive"}
+_ORIGINS = {"diagnosis", "surgery", "randomisation", "randomization", "enrolment", "enrollment"}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """The columns of one endpoint. The fields are the keys of an entry of ``endpoints=``.
+
+    ``death`` holds times of death that override ``time``. With ``start``, times are dates.
+    """
+
+    time: str = ""
+    status: str = ""
+    unit: str = ""
+    events: tuple[Any, ...] = ()
+    death: str = ""
+    start: str = ""
+    day_first: bool | None = None
+
+
+@dataclass(frozen=True)
+class _Column:
+    name: str
+    stem: str
+    unit: str
+    role: str
+    explicit: bool
+
+
+def _describe(name: str, cells: pd.Series) -> _Column:
+    words = [word for word in words_of(name) if word not in _FILLERS]
+    # As in GEO's "drfs_1_event_0_censored", a legend of the codes may follow the name.
+    if {"0", "1"} <= set(words):
+        words = [*words[: min(words.index("0"), words.index("1"))], "status"]
+    unit = next((_UNITS[word] for word in words if word in _UNITS), "")
+    marks = _UNITS.keys() | _TIME_WORDS | _STATUS_WORDS | CENSOR_WORDS
+    stem = "".join(word for word in words if word not in marks)
+    timed = bool(unit or _TIME_WORDS.intersection(words))
+    stated = bool((_STATUS_WORDS | CENSOR_WORDS).intersection(words)) and "free" not in words[1:2]
+    stated |= "status" in words or words[-1:] == ["event"]
+    if "date" in words:
+        role = "date"
+    elif timed or stated:
+        role = "time" if timed else "status"
+        # "os_status_5_years" and the like hold codes, not times.
+        if timed and stated and _coded(cells):
+            role = ""
+    elif stem and stem in _ENDPOINTS:
+        role = "status" if _coded(cells) else "time"
+    else:
+        role = ""
+    return _Column(name, stem, unit, role, timed or stated)
+
+
+def _coded(cells: pd.Series) -> bool:
+    numbers, words = numbers_in(cells)
+    return len(words) > numbers.count() or bool(numbers.dropna().isin([0, 1, 2]).all())
+
+
+def find_endpoints(clinical: pd.DataFrame) -> dict[str, Endpoint]:
+    """The endpoints that the column names spell out. A unit that they leave open is empty."""
+    columns = [_describe(str(name), cells) for name, cells in clinical.items() if cells.count()]
+    groups = defaultdict(list)
+    for column in columns:
+        if column.role:
+            groups[_ENDPOINTS.get(column.stem, column.stem)].append(column)
+    start = next((c.name for c in columns if c.role == "date" and c.stem in _ORIGINS), "")
+    found = {}
+    for name, group in groups.items():
+        endpoint = _pair(name, group, start)
+        if endpoint is not None:
+            xena = endpoint.time == f"{endpoint.status}.time" and _from_xena(clinical)
+            found[name] = replace(endpoint, unit="days") if xena else endpoint
+    return found
+
+
+def _from_xena(clinical: pd.DataFrame) -> bool:
+    """Xena's survival tables pair ``OS`` with ``OS.time``, in days."""
+    return "_PATIENT" in clinical or any(map(tcga_patient, as_text(clinical.index[:5])))
+
+
+def _pair(name: str, group: list[_Column], start: str) -> Endpoint | None:
+    times = [column for column in group if column.role == "time"]
+    if not times and start:
+        times = [column for column in group if column.role == "date" and column.stem]
+    else:
+        start = ""
+    statuses = [column for column in group if column.role == "status"]
+    if name not in _ENDPOINTS:
+        # An endpoint of the user's own needs a unit and "event": "er_status" is none.
+        times = [column for column in times if column.unit]
+        statuses = [column for column in statuses if "event" in words_of(column.name)]
+    # A time and a status that share a name belong together; the rest are a last resort.
+    for time in sorted(times, key=lambda column: (column.stem != name, not column.unit)):
+        status = next((column for column in statuses if column.stem == time.stem), None)
+        if status and time.stem not in {*_LAST_CONTACT, "death"}:
+            return Endpoint(time.name, status.name, time.unit, start=start)
+    statuses.sort(key=lambda column: (not column.stem, column.stem != "vital", not column.explicit))
+    status_name = statuses[0].name if statuses else ""
+    death = next((column for column in times if column.stem == "death"), None)
+    contact = next((column for column in times if column.stem in _LAST_CONTACT), None)
+    if death and contact and death.unit == contact.unit:
+        return Endpoint(contact.name, status_name, death.unit, death=death.name, start=start)
+    if not times or not statuses:
+        return None
+    time = min(times, key=lambda column: (not column.stem, not column.unit))
+    return Endpoint(time.name, status_name, time.unit, start=start)
+
+
+def choose_endpoints(
+    clinical: pd.DataFrame, given: Mapping[str, Mapping[str, Any] | None] | bool
+) -> dict[str, Endpoint]:
+    """The endpoints found, with the user's corrections laid over them."""
+    if isinstance(given, bool):
+        return find_endpoints(clinical) if given else {}
+    endpoints = find_endpoints(clinical)
+    keys = [field.name for field in fields(Endpoint)]
+    for name, entry in given.items():
+        if entry is None:
+            endpoints.pop(name, None)
+            continue
+        if not isinstance(entry, Mapping) or not set(entry) <= set(keys):
+            raise InputError(f"endpoints[{name!r}] must be None or a dict of {', '.join(keys)}.")
+        endpoint = endpoints.get(name, Endpoint())
+        if entry.get("time", endpoint.time) != endpoint.time:
+            unit = next((_UNITS[w] for w in words_of(entry["time"]) if w in _UNITS), "")
+            endpoint = Endpoint(status=endpoint.status, unit=unit)
+        endpoint = replace(endpoint, **entry)
+        needed = [endpoint.time, endpoint.status or endpoint.death]
+        for column in needed + list(filter(None, (endpoint.death, endpoint.start))):
+            if column not in clinical:
+                raise InputError(
+                    f"endpoints[{name!r}] needs a 'time' and a 'status' column, and there is no "
+                    f"column {column!r}. Choose from {some(clinical.columns, 20) or 'none'}."
+                )
+        endpoints[name] = endpoint
+    return endpoints

@@ -1,0 +1,144 @@
+"""From a numeric table to unique genes × samples on a log scale, with no gaps."""
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..normalise import expressed_genes
+from .genes import clean_genes, identifier_kind, rename_genes
+from .layout import ID_COLUMNS, SYMBOL_COLUMNS, column_named
+from .scale import Scale, apply_scale, find_scale
+from .text import count, some
+
+# A smaller batch may be new patients, in whom a flat or silent gene is still a measurement.
+FEWEST_TO_FILTER = 20
+MOST_GAPS_IN_SAMPLE = 0.8
+MOST_GAPS_IN_GENE = 0.5
+
+
+def gene_names(annotation: pd.DataFrame, symbols: pd.Series | None, notes: list[str]) -> pd.Index:
+    """Each row's gene, from its label or a symbol column; empty for a row that must go."""
+    labels, ids = annotation.index, column_named(annotation, ID_COLUMNS)
+    named = column_named(annotation, SYMBOL_COLUMNS)
+    # A "gene name" can be a description in words, which is no symbol.
+    if named is not None and named.str.contains(r"[a-z] [a-z]").mean() < 0.3:
+        notes.append("Named the genes by the symbol column.")
+        labels, ids = named, (labels if ids is None or "ENS" in labels[0] else ids)
+    elif ids is not None and symbols is not None and identifier_kind(labels) == "probe IDs":
+        labels = ids
+    if ids is not None and symbols is not None:
+        labels = labels.where(labels != "", ids.where(ids.isin(symbols.index), ""))
+    names = clean_genes(labels, ids, notes)
+    return names if symbols is None else rename_genes(names, symbols, notes)
+
+
+def prepare_expression(
+    table: pd.DataFrame, genes: pd.Index, log: bool | str, notes: list[str]
+) -> tuple[pd.DataFrame, Scale]:
+    """Log, collapse, filter and impute. Rows keep their order, and clean values are copied once."""
+    values = table.to_numpy(dtype=float, copy=True, na_value=np.nan if _masked(table) else _AS_IS)
+    samples = table.columns
+    has_gaps = not np.isfinite(values).all()
+    if has_gaps:
+        _replace_infinite(values, notes)
+        measured = ~np.isnan(values)
+        if not measured.any():
+            raise InputError("The matrix holds no numbers. Check that it is an expression table.")
+        empty = measured[measured.any(axis=1)].mean(axis=0) < 1 - MOST_GAPS_IN_SAMPLE
+        values, samples = _drop_samples(values, samples, empty, "with over 80% gaps", notes)
+    scale = find_scale(values, log)
+    faults = {}
+    if scale.transform == "log-CPM":
+        empty = np.nansum(values, axis=0) == 0
+        values, samples = _drop_samples(values, samples, empty, "with no reads", notes)
+    if has_gaps:
+        faults["missing in over half the samples"] = (
+            np.isnan(values).mean(axis=1) > MOST_GAPS_IN_GENE
+        )
+    if len(samples) >= FEWEST_TO_FILTER:
+        faults["with the same value in every sample"] = _constant(values)
+        if scale.transform == "log-CPM" and not (values < 0).any():
+            expressed = expressed_genes(pd.DataFrame(values, copy=False))
+            faults["with too few reads to measure"] = ~expressed.to_numpy()
+    # Library sizes count every row, so that they do not depend on which rows are kept.
+    values = apply_scale(values, scale, notes)
+    if len(samples) >= FEWEST_TO_FILTER and scale.transform == "log2(x + 1)":
+        faults["never above zero"] = _constant(values)
+    keep = np.asarray(genes != "")
+    for fault, rows in faults.items():
+        if (lost := rows & keep).any():
+            notes.append(f"Dropped {count(lost.sum(), 'row')} {fault}: {some(genes[lost])}.")
+            keep &= ~lost
+    _collapse(values, genes, keep, notes)
+    if not keep.any():
+        raise InputError(f"No gene is left to analyse. {' '.join(notes)} Check the matrix.")
+    if not keep.all():
+        values = values[keep]
+    if has_gaps:
+        _impute(values, notes)
+    index = genes[keep].rename("gene")
+    return pd.DataFrame(values, index=index, columns=samples.rename("sample"), copy=False), scale
+
+
+_AS_IS = pd.api.extensions.no_default
+
+
+def _masked(table: pd.DataFrame) -> bool:
+    return any(not isinstance(dtype, np.dtype) for dtype in set(table.dtypes))
+
+
+def _constant(values: np.ndarray) -> np.ndarray:
+    # Few genes agree in their first two samples, so the rest need no look.
+    rows = ~((values[:, 0] < values[:, 1]) | (values[:, 0] > values[:, 1]))
+    rows[rows] = np.fmax.reduce(values[rows], axis=1) == np.fmin.reduce(values[rows], axis=1)
+    return rows
+
+
+def _replace_infinite(values: np.ndarray, notes: list[str]) -> None:
+    finite = np.isfinite(values)
+    if (below := np.isneginf(values)).any() and finite.any():
+        values[below] = lowest = values[finite].min()
+        notes.append(
+            f"Set {count(below.sum(), 'value')} of -Inf, the log of zero, to the lowest "
+            f"value, {lowest:.4g}."
+        )
+    if (above := np.isinf(values)).any():
+        values[above] = np.nan
+        notes.append(f"Read {count(above.sum(), 'infinite value')} as gaps.")
+
+
+def _drop_samples(
+    values: np.ndarray, samples: pd.Index, lost: np.ndarray, fault: str, notes: list[str]
+) -> tuple[np.ndarray, pd.Index]:
+    if not lost.any():
+        return values, samples
+    if lost.all():
+        raise InputError(f"There are only samples {fault}. Check the matrix.")
+    notes.append(f"Dropped {count(lost.sum(), 'sample')} {fault}: {some(samples[lost])}.")
+    return values[:, ~lost], samples[~lost]
+
+
+def _collapse(values: np.ndarray, genes: pd.Index, keep: np.ndarray, notes: list[str]) -> None:
+    """Unset ``keep`` for all but a gene's most variable row; in one sample, its highest."""
+    rows = np.flatnonzero(keep)[genes[keep].duplicated(keep=False)]
+    if not rows.size:
+        return
+    repeats = values[rows]
+    ranked = rows[np.lexsort((-np.nanmean(repeats, axis=1), -np.nanvar(repeats, axis=1)))]
+    lost = np.sort(ranked[genes[ranked].duplicated()])
+    keep[lost] = False
+    notes.append(
+        f"Kept the most variable row of {count(genes[lost].nunique(), 'repeated gene')} and "
+        f"dropped {count(len(lost), 'duplicate row')}: {some(genes[lost])}."
+    )
+
+
+def _impute(values: np.ndarray, notes: list[str]) -> None:
+    rows, columns = np.isnan(values).nonzero()
+    if rows.size:
+        gapped, position = np.unique(rows, return_inverse=True)
+        values[rows, columns] = np.nanmedian(values[gapped], axis=1)[position]
+        notes.append(
+            f"Imputed {count(rows.size, 'missing value')} ({rows.size / values.size:.2%}) in "
+            f"{count(gapped.size, 'gene')} with the gene's median."
+        )

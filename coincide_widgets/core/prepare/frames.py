@@ -1,0 +1,138 @@
+"""Checking the tables that a study is given, and turning them the right way round."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from .layout import samples_axis, split_annotation
+from .samples import flag_samples, id_candidates, match_ids
+from .text import as_text, count, key_of, some
+
+
+def frames_of(expression: Any, clinical: Any) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """The two tables as DataFrames, with genes named in the index and no empty clinical table."""
+    if hasattr(expression, "obs_names"):
+        expression, observations = anndata_frames(expression)
+        clinical = observations if clinical is None else clinical
+    if isinstance(expression, pd.Series):
+        expression = expression.to_frame(expression.name or "sample")
+    if isinstance(clinical, pd.Series):
+        clinical = clinical.to_frame()
+    if not isinstance(expression, pd.DataFrame) or not isinstance(clinical, pd.DataFrame | None):
+        raise InputError("Give the tables as DataFrames. To read files, use read_study.")
+    if expression.empty:
+        raise InputError("The matrix is empty. It needs genes in rows and samples in columns.")
+    unnamed = isinstance(expression.index, pd.RangeIndex)
+    if unnamed and not pd.api.types.is_numeric_dtype(expression.iloc[:, 0]):
+        expression = expression.set_index(expression.columns[0])
+    if clinical is None or clinical.empty:
+        return expression, None
+    clinical = clinical.set_axis(as_text(clinical.columns), axis=1)
+    if clinical.columns.has_duplicates:
+        repeated = some(clinical.columns[clinical.columns.duplicated()])
+        raise InputError(f"The clinical table has two columns named {repeated}. Rename one.")
+    return expression, clinical
+
+
+def anndata_frames(data: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """An AnnData's matrix as genes × samples with its symbols, and its ``obs``."""
+    if data.X is None:
+        layers = some(data.layers, 8)
+        remedy = f"Set X to one of its layers: {layers}." if layers else "Save it with its values."
+        raise InputError(f"The AnnData has no matrix (X is empty). {remedy}")
+    expression = data.to_df().T
+    for name in data.var:
+        if key_of(name) in ("genesymbol", "genesymbols", "symbol", "genename", "featurename"):
+            return expression.assign(gene_symbol=data.var[name].to_numpy()), data.obs
+    return expression, data.obs
+
+
+def known_samples(clinical: pd.DataFrame | None) -> set[str]:
+    """Everything in a clinical table that could name a sample, as `key_of` writes it."""
+    if clinical is None:
+        return set()
+    return {key_of(name) for _, ids in id_candidates(clinical) for name in ids} - {""}
+
+
+def orient(
+    table: pd.DataFrame, clinical: pd.DataFrame | None, samples_in: str, notes: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Genes × samples values under unique sample names, and the annotation of their rows."""
+    if samples_in not in ("auto", "columns", "rows"):
+        raise InputError(f"samples_in={samples_in!r} is not a choice. Use 'columns' or 'rows'.")
+    values, annotation = split_annotation(table, notes)
+    if values.empty:
+        raise InputError("The matrix has no column of numbers. Check that it holds expression.")
+    evidence = "samples_in='rows' was given"
+    if samples_in == "auto":
+        aligned = clinical is not None and clinical.index.equals(values.columns)
+        known = set() if aligned else known_samples(clinical)
+        samples_in, evidence = samples_axis(values.index, values.columns, known)
+        samples_in = "columns" if aligned else samples_in
+    if samples_in == "rows":
+        notes.append(f"Transposed the matrix, which had samples in rows: {evidence}.")
+        values = values.T
+        annotation = values.iloc[:, :0]
+    samples = values.columns
+    if (samples == "").any():
+        raise InputError(f"Sample {np.argmax(samples == '') + 1} has no name. Name or remove it.")
+    if samples.has_duplicates:
+        raise InputError(
+            f"Several samples are named {some(samples[samples.duplicated()])}. Give each its own "
+            "name, or remove the repeats."
+        )
+    return values, annotation
+
+
+def excluded_samples(
+    clinical: pd.DataFrame, exclude: Mapping[str, Iterable[Any]], notes: list[str]
+) -> np.ndarray:
+    """Which samples have one of the listed values in one of the listed columns."""
+    table = clinical.assign(sample=clinical.index, normal_tissue=False)
+    flag_samples(table, [])
+    lost = np.zeros(len(table), dtype=bool)
+    for column, listed in exclude.items():
+        if column not in table:
+            raise InputError(
+                f"exclude names {column!r}, which is no clinical column. Choose from "
+                f"{some(table.columns, 20)}."
+            )
+        unwanted = as_text([listed] if np.isscalar(listed) else listed)
+        rows = as_text(table[column]).isin(unwanted)
+        notes.append(f"Excluded {count(rows.sum(), 'sample')} with {column} {some(unwanted)}.")
+        lost |= rows
+    if lost.all():
+        raise InputError("exclude leaves no sample. Exclude fewer values.")
+    return lost
+
+
+def align_table(
+    table: pd.DataFrame, kind: str, samples: pd.Index, notes: list[str]
+) -> pd.DataFrame:
+    """A features × samples table cut to the study's samples, under their names. Gaps stay."""
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"Give the {kind} table as a DataFrame of features × samples.")
+    values, _ = split_annotation(table, [])
+    positions, _ = match_ids(samples, values.columns)
+    if (positions < 0).all():
+        values = values.T
+        positions, _ = match_ids(samples, values.columns)
+    matched = positions >= 0
+    if not matched.any():
+        raise InputError(
+            f"The {kind} table ({some(table.columns)}) shares no sample with the matrix "
+            f"({some(samples)}). Use the same sample names in both."
+        )
+    repeated = values.index.duplicated() | (values.index == "")
+    note = (
+        f"Table {kind}: {count((~repeated).sum(), 'feature')} in {count(matched.sum(), 'sample')}."
+    )
+    if spare := values.shape[1] - len(set(positions[matched])):
+        note += f" Left out {count(spare, 'column')} with no expression sample."
+    if repeated.any():
+        note += f" Dropped {count(repeated.sum(), 'row')} with a blank or repeated name."
+    notes.append(note)
+    return values.iloc[~repeated, positions[matched]].set_axis(samples[matched], axis=1)

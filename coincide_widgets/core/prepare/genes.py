@@ -1,0 +1,148 @@
+"""Gene identifiers: their kinds, and the repair of what pipelines and spreadsheets do to them."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from .text import as_text, count, some
+
+_ENSEMBL = r"ENS[A-Z]{0,4}[GT]R?\d{10,11}"
+KINDS = {
+    "Ensembl IDs": _ENSEMBL + r"(?:\.\d+)?(?:_PAR_Y)?",
+    "Entrez IDs or numbered probes": r"\d+",
+    "probe IDs": r".+_[as]t|AFFX-.+|ILMN_\d+|A_\d\d_P\d+|cg\d{8}",
+}
+_MONTHS = {"mar": 3, "mär": 3, "mrz": 3, "sep": 9, "oct": 10, "okt": 10, "dec": 12, "dez": 12}
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})(?:t|ch|tember|ober|ember)?\.?"
+_DATES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?P<day>\d\d?)(?:[-/ ]|\. ?){_MONTH}(?:[-/ ]\d{{2,4}})?",
+        rf"{_MONTH}[-/ ](?P<day>\d\d)",
+        r"\d{4}-(?P<month>\d\d)-(?P<day>\d\d)(?:[ T]00:00:00)?",
+        r"(?P<month>)(?P<day>)\d\d?[/.]\d\d?[/.]\d{4}",
+    )
+]
+_DATED_GENES = {
+    **{(3, day): f"MARCH{day}" for day in range(3, 12)},
+    **{(9, day): f"SEPT{day}" for day in range(1, 15)},
+    **{(10, day): f"OCT{day}" for day in range(1, 12)},
+    (9, 15): "SEP15",
+    (12, 1): "DEC1",
+}
+# 1-Mar and 2-Mar each come from two genes, which only an ID tells apart.
+_MARCH_BY_ID = {
+    identifier: symbol
+    for symbol, identifiers in {
+        "MARCH1": ("55016", "ENSG00000145416"),
+        "MARC1": ("64757", "ENSG00000186205"),
+        "MARCH2": ("51257", "ENSG00000099785"),
+        "MARC2": ("54996", "ENSG00000117791"),
+    }.items()
+    for identifier in identifiers
+}
+
+
+def identifier_kind(genes: Iterable[str]) -> str:
+    """What most of these identifiers are: a key of `KINDS`, or ``gene symbols``."""
+    labels = pd.Index(list(genes), dtype=object)
+    labels = labels[:: max(1, len(labels) // 500)]
+    for kind, pattern in KINDS.items():
+        if len(labels) and labels.str.fullmatch(pattern).mean() > 0.5:
+            return kind
+    return "gene symbols"
+
+
+def unversioned(labels: pd.Index) -> pd.Index:
+    """Strip versions from Ensembl IDs only: AL627309.1 is a symbol."""
+    return labels.str.replace(rf"^({_ENSEMBL})\.\d+$", r"\1", regex=True)
+
+
+def clean_genes(labels: pd.Index, ids: pd.Index | None, notes: list[str]) -> pd.Index:
+    """One gene name a row, empty where the row must go. ``ids`` are the rows' other IDs."""
+    names, ids = _split_pairs(labels, labels if ids is None else ids, notes)
+    stripped = unversioned(names)
+    if changed := int((stripped != names).sum()):
+        notes.append(f"Stripped the version from {count(changed, 'Ensembl ID')}.")
+    names = stripped
+    faults = {
+        "with no gene name": names.isin(["", "-", "--", "---", "?", "#N/A"]),
+        "naming several genes": names.str.contains("///", regex=False),
+        "repeating an X gene on Y (_PAR_Y)": ids.str.contains(r"_PAR_Y$|^ENSGR\d"),
+    }
+    for fault, rows in faults.items():
+        if rows.any():
+            examples = f": {some(names[rows])}" if names[rows].str.len().max() > 4 else ""
+            notes.append(f"Dropped {count(rows.sum(), 'row')} {fault}{examples}.")
+            names = names.where(~rows, "")
+    return _repair_dates(names, ids, notes)
+
+
+def _split_pairs(names: pd.Index, ids: pd.Index, notes: list[str]) -> tuple[pd.Index, pd.Index]:
+    """Read ``A1BG|1`` and ``ENSG00000121410.8|A1BG`` as a symbol and an ID."""
+    identifier = re.compile(rf"\d+|{KINDS['Ensembl IDs']}")
+    symbols, others, split = list(names), list(ids), []
+    for row, name in enumerate(names):
+        if "///" in name and len(genes := {part.strip() for part in name.split("///")}) == 1:
+            symbols[row] = genes.pop()
+        elif name.count("|") == 1:
+            pair = sorted(as_text(name.split("|")), key=lambda p: bool(identifier.fullmatch(p)))
+            if identifier.fullmatch(pair[1]):
+                symbols[row], others[row] = pair
+                split.append(name)
+    if split:
+        notes.append(f"Took the symbol from {count(len(split), 'name')} such as {split[-1]}.")
+    return pd.Index(symbols, dtype=object), pd.Index(others, dtype=object)
+
+
+def _repair_dates(names: pd.Index, ids: pd.Index, notes: list[str]) -> pd.Index:
+    genes, repaired, lost = list(names), [], []
+    for row in names.str.contains(r"[-/ .]").nonzero()[0]:
+        date = next(filter(None, (pattern.fullmatch(names[row]) for pattern in _DATES)), None)
+        if date is None:
+            continue
+        month = _MONTHS.get(date["month"].lower()) or int(date["month"] or 0)
+        genes[row] = _DATED_GENES.get((month, int(date["day"] or 0))) or _MARCH_BY_ID.get(
+            ids[row].partition(".")[0], ""
+        )
+        if genes[row]:
+            repaired.append(f"{names[row]} to {genes[row]}")
+        else:
+            lost.append(names[row])
+    if repaired:
+        notes.append(
+            f"Repaired {count(len(repaired), 'symbol')} that a spreadsheet had turned into "
+            f"dates: {some(repaired)}."
+        )
+    if lost:
+        notes.append(
+            f"Dropped {count(len(lost), 'row')} named by a date that fits no single gene "
+            f"(1-Mar may be MARCH1 or MARC1): {some(lost)}. An Entrez or Ensembl column settles it."
+        )
+    return pd.Index(genes, dtype=object)
+
+
+def rename_genes(names: pd.Index, symbols: pd.Series, notes: list[str]) -> pd.Index:
+    """Map to current symbols. ``symbols`` is indexed by upper-case symbols, old and new, and IDs.
+
+    A symbol with no match stays. An ID with none is dropped, since no other study will share it.
+    """
+    mapped = as_text(symbols.reindex(names.str.upper()))
+    named = names != ""
+    unmatched = named & (mapped == "")
+    kind = identifier_kind(names[named])
+    keep = kind == "gene symbols" or unmatched.sum() == named.sum()
+    note = (
+        f"HGNC matched {(named & ~unmatched).sum():,} of {named.sum():,} {kind}, "
+        f"and renamed {(~unmatched & (mapped != names)).sum():,}."
+    )
+    if unmatched.any():
+        note += f" The rest were {'kept' if keep else 'dropped'}: {some(names[unmatched])}."
+    notes.append(note)
+    return mapped.where(~unmatched, names) if keep else mapped
+
+
+def usual_case(gene: str) -> str:
+    """A symbol as HGNC writes it: in capitals, but for the ``orf`` of C1orf43."""
+    return re.sub(r"^(C[\dXY]+)ORF(?=\d)", r"\1orf", gene.upper())

@@ -1,0 +1,138 @@
+"""Telling a matrix's values from its annotation, and its genes from its samples."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from .genes import KINDS
+from .text import as_text, count, key_of, numbers_in, some
+
+# Column names, as `key_of` gives them, best first.
+SYMBOL_COLUMNS = [
+    *("hugosymbol", "genesymbol", "hgncsymbol", "symbol", "genesymbols", "approvedsymbol"),
+    *("prgenesymbol", "externalgenename", "genename", "genenames", "ilmngene", "gene"),
+]
+ID_COLUMNS = [
+    *("entrezgeneid", "entrezid", "entrezgene", "entrez", "ncbigeneid", "ensemblgeneid"),
+    *("ensemblid", "ensembl", "geneid", "prgeneid"),
+]
+_ANNOTATION = {
+    *SYMBOL_COLUMNS,
+    *ID_COLUMNS,
+    *("id", "idref", "identifier", "name", "probe", "probeid", "probeset", "probesetid"),
+    *("description", "genedescription", "genetitle", "genetype", "genebiotype", "biotype"),
+    *("chr", "chrom", "chromosome", "seqnames", "start", "end", "stop", "strand", "cytoband"),
+    *("length", "genelength", "effectivelength", "width", "locusid", "transcriptid"),
+    *("transcriptids", "gweight", "refseq", "accession"),
+}
+_TALLIES = (
+    r"N_(?:unmapped|multimapping|noFeature|ambiguous)"
+    r"|(?:__)?(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+)
+_GENE_LIKE = re.compile(
+    rf"{KINDS['Ensembl IDs']}|{KINDS['probe IDs']}|gene[-_ ]?\d+|C\d+orf\d+"
+    r"|(?:ABC[A-G]|ADAM|ALDH|ANXA|ATP|BCL|CCDC|CCL|CCN[A-E]|CD[CHK]|CENP|CLDN|COL|CXCL|CYP|DDX|EIF"
+    r"|FAM|FGFR?|FOX[A-Q]|GATA|HOX[A-D]|IGF|ITG[AB]|KIF|KRT|LINC|MAPK?|MCM|MMP|MYO|NDUF[ABS]|PSM[A-D]"
+    r"|RAB|RP[LS]|SERPIN[A-I]|SLC|SOX|TMEM|TRIM|UBE|WNT|ZNF)\d{1,3}(?:[A-Z]\d{0,2})?"
+    r"|A1BG|A2M|ACTB|BRCA[12]|EGFR|ERBB2|ESR1|GAPDH|KRAS|MKI67|MYC|PGR|PTEN|TP53",
+    re.IGNORECASE,
+)
+_SAMPLE_LIKE = re.compile(
+    r"(?:GSM|[SED]RR)\d+.*|(?:TCGA|TARGET|GTEX)[-._].+|.+\.(?:bam|cel)(?:\.gz)?"
+    r"|(?:sample|patient|tumou?r|case|subject|cell)[-_. ]?\d+",
+    re.IGNORECASE,
+)
+
+
+def split_annotation(table: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The numeric columns, and those that describe rows, both under text labels."""
+    if isinstance(table.index, pd.MultiIndex) or isinstance(table.columns, pd.MultiIndex):
+        raise InputError("The matrix has several levels of labels. Keep one for each axis.")
+    columns = as_text(table.columns)
+    described = np.array([key_of(name) in _ANNOTATION for name in columns], dtype=bool)
+    converted = {}
+    numeric = {dtype: pd.api.types.is_numeric_dtype(dtype) for dtype in set(table.dtypes)}
+    for position, dtype in enumerate(table.dtypes):
+        if numeric[dtype] or described[position]:
+            continue
+        numbers, words = numbers_in(table.iloc[:, position])
+        if len(words) > numbers.count():
+            described[position] = True
+        elif len(words):
+            raise InputError(
+                f"Column {columns[position]!r} has {words.iloc[0]!r} in row "
+                f"{str(words.index[0])!r}, where a number belongs. Correct it, or leave it empty."
+            )
+        else:
+            converted[position] = numbers.to_numpy()
+    table = table.copy(deep=False)
+    table.index, table.columns = as_text(table.index).rename(table.index.name), columns
+    for position, values in converted.items():
+        table.isetitem(position, values)
+    if not described.any():
+        return table, table.iloc[:, :0]
+    notes.append(f"Read as annotation, not as samples: {some(columns[described], 8)}.")
+    return table.loc[:, ~described], table.loc[:, described]
+
+
+def drop_tallies(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Drop the rows in which STAR and HTSeq count the reads that belong to no gene."""
+    tallies = as_text(table.index).str.fullmatch(_TALLIES)
+    if not tallies.any():
+        return table
+    notes.append(
+        f"Dropped {count(tallies.sum(), 'row')} of unassigned reads: {some(table.index[tallies])}."
+    )
+    return table[~tallies]
+
+
+def column_named(table: pd.DataFrame, keys: list[str]) -> pd.Index | None:
+    """As text, the first filled column that has one of these names."""
+    names = [key_of(name) for name in table.columns]
+    for key in keys:
+        if key in names:
+            cells = as_text(table.iloc[:, names.index(key)])
+            if (cells != "").any():
+                return cells
+    return None
+
+
+def samples_axis(rows: pd.Index, columns: pd.Index, known_samples: set[str]) -> tuple[str, str]:
+    """``rows``, ``columns`` or an empty string when nothing tells, with the evidence."""
+    by_rows, by_columns = (_share_known(labels, known_samples) for labels in (rows, columns))
+    # Running numbers on both sides would match by chance, so a clear lead is needed.
+    if by_columns >= 0.5 or by_columns > by_rows:
+        return "columns", "the column names are in the clinical table"
+    if by_rows >= 0.3 and not by_columns and not rows.str.isdigit().all():
+        return "rows", "the row names are in the clinical table"
+    lead = _gene_likeness(rows) - _gene_likeness(columns)
+    if abs(lead) >= 0.03:
+        return ("columns" if lead > 0 else "rows"), "the names show which side holds the genes"
+    if by_rows >= 0.9:
+        return "rows", "the row names are in the clinical table"
+    corner = key_of(rows.name)
+    if corner in ("sample", "sampleid", "samples", "patient", "patientid") and len(columns) > len(
+        rows
+    ):
+        return "rows", f"the first column is headed {rows.name!r}"
+    return ("columns", "the first column's heading") if corner in _ANNOTATION else ("", "")
+
+
+def _spread_of(labels: pd.Index) -> list[str]:
+    return list(labels[:: max(1, len(labels) // 500)])
+
+
+def _share_known(labels: pd.Index, known: set[str]) -> float:
+    return float(np.mean([key_of(label) in known for label in _spread_of(labels)]))
+
+
+def _gene_likeness(labels: pd.Index) -> float:
+    labels_seen = _spread_of(labels)
+    genes = [bool(_GENE_LIKE.fullmatch(label)) for label in labels_seen]
+    samples = [bool(_SAMPLE_LIKE.fullmatch(label)) for label in labels_seen]
+    # Samples named COL1, COL2 share one stem; genes have many.
+    stems = {re.sub(r"\d.*", "", label) for label in labels_seen}
+    one_family = len(stems) == 1 and not re.fullmatch("gene.?|ENS.+|ILMN_|A_|cg|", min(stems), re.I)
+    return float(np.mean(genes) * (not one_family) - np.mean(samples))

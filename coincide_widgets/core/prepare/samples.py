@@ -1,0 +1,186 @@
+"""Matching clinical rows to samples, and flagging normal tissue and repeated patients."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from .layout import column_named
+from .text import MISSING, as_text, count, key_of, numbers_in, some, words_of
+
+_BARCODE = re.compile(r"(TCGA)[-._](\w\w)[-._]([^\W_]{4})(?:[-._](\d\d).*)?", re.IGNORECASE)
+PATIENT_COLUMNS = [
+    *("patient", "patientid", "uniquepatientid", "bcrpatientbarcode", "caseid", "casesubmitterid"),
+    *("donor", "donorid", "individual", "subject", "subjectid", "participantid"),
+]
+_TISSUE_COLUMNS = {
+    "sampletype",
+    "tissue",
+    "tissuetype",
+    "tissuestatus",
+    "definition",
+    "sampleclass",
+}
+_NORMAL = r"normal(?![-_ ]?like)|non[-_ ]?tumou?r|healthy|non[-_ ]?(?:cancer|malignant)"
+
+
+def loose_id(sample: str) -> str:
+    """An ID without what R, spreadsheets and pipelines add to it or take from it."""
+    name = re.sub(r"(?i)^.*[/\\](?=.*\.(?:bam|cel))|\.(?:bam|cel)(?:\.gz)?$", "", sample)
+    name = re.sub(r"^X(?=\d)|^(GSM\d+)[_.].*", r"\1", name)
+    return key_of(name).lstrip("0") or key_of(name)
+
+
+def _tcga_sample(sample: str) -> str:
+    barcode = _BARCODE.fullmatch(sample)
+    return "-".join(barcode.groups()).upper() if barcode and barcode[4] else ""
+
+
+def tcga_patient(sample: str) -> str:
+    """The patient in a TCGA barcode; empty for any other ID."""
+    barcode = _BARCODE.fullmatch(sample)
+    return "-".join(barcode.groups()[:3]).upper() if barcode else ""
+
+
+def match_ids(samples: pd.Index, ids: pd.Index) -> tuple[np.ndarray, dict[str, int]]:
+    """Each sample's position in ``ids`` or -1, and how many each way of matching found."""
+    ways: dict[str, tuple[Callable[[str], str], Callable[[str], str]]] = {
+        "exactly": (str, str),
+        "by normalised ID": (loose_id, loose_id),
+        "by TCGA sample barcode": (_tcga_sample, _tcga_sample),
+        # A row about another sample of the patient, such as her normal tissue, is not this one's.
+        "by TCGA patient barcode": (
+            tcga_patient,
+            lambda name: "" if _tcga_sample(name) else tcga_patient(name),
+        ),
+        "by TCGA patient, to her tumour's row": (
+            lambda name: "" if _tcga_sample(name) else tcga_patient(name),
+            lambda name: tcga_patient(name) if _tcga_sample(name)[-2:] < "10" else "",
+        ),
+    }
+    positions, found = np.full(len(samples), -1), {}
+    for way, (sample_key, row_key) in ways.items():
+        waiting = positions < 0
+        if not waiting.any():
+            break
+        rows = pd.Series(np.arange(len(ids)), index=ids.map(row_key))
+        rows = rows[~rows.index.duplicated(keep=False) & (rows.index != "")]
+        keys = samples.map(sample_key)
+        if way == "by normalised ID":
+            waiting &= ~keys.duplicated(keep=False)
+        positions[waiting] = rows.reindex(keys[waiting], fill_value=-1)
+        if matched := int((positions[waiting] >= 0).sum()):
+            found[way] = matched
+    return positions, found
+
+
+def id_candidates(clinical: pd.DataFrame) -> list[tuple[str, pd.Index]]:
+    """The index and each column that could name samples, with the column's name."""
+    candidates = []
+    if not isinstance(clinical.index, pd.RangeIndex) or clinical.index.name:
+        candidates.append(("", as_text(clinical.index)))
+    for position, (name, cells) in enumerate(clinical.items()):
+        named = {"id", "sample", "patient", "barcode", "accession"} & set(words_of(name))
+        text = not pd.api.types.is_numeric_dtype(cells) and cells.nunique() > 0.5 * len(cells)
+        # Ages and times could match numbered samples by chance.
+        if named or position == 0 or (text and len(numbers_in(cells.head(20))[1])):
+            candidates.append((str(name), as_text(cells)))
+    return candidates or [("", as_text(clinical.index))]
+
+
+def align_clinical(clinical: pd.DataFrame, samples: pd.Index, notes: list[str]) -> pd.DataFrame:
+    """The clinical table with one row a sample, through whichever column matches the most."""
+    if clinical.index.equals(samples):
+        return clinical.set_axis(samples)
+    repeated = clinical.astype(str).assign(_index=as_text(clinical.index))
+    if isinstance(clinical.index, pd.RangeIndex) and clinical.shape[1]:
+        repeated = repeated.drop(columns="_index")
+    if (copies := repeated.duplicated().to_numpy()).any():
+        notes.append(f"Dropped {count(copies.sum(), 'clinical row')} that repeat another exactly.")
+        clinical = clinical[~copies]
+    best = None
+    for column, ids in id_candidates(clinical):
+        positions, found = match_ids(samples, ids)
+        clashes = ids[ids.duplicated() & ids.isin(samples)].unique()
+        score = (positions >= 0).sum() + len(clashes)
+        if best is None or score > best[0]:
+            best = score, column, ids, positions, found, clashes
+        if score == len(samples):
+            break
+    assert best is not None
+    _, column, ids, positions, found, clashes = best
+    if len(clashes):
+        raise InputError(
+            f"The clinical table has differing rows for {some(clashes)}. Keep one row a sample."
+        )
+    if not found:
+        raise InputError(
+            f"No clinical row matches a sample. The matrix has {some(samples)}; the clinical "
+            f"table has {some(ids) or 'no rows'}. Give it a column of the matrix's sample names."
+        )
+    matched = positions >= 0
+    spare = np.setdiff1d(np.arange(len(ids)), positions)
+    if list(found) != ["exactly"] or not matched.all() or spare.size:
+        ways = ", ".join(f"{number:,} {way}" for way, number in found.items())
+        note = f"Matched {matched.sum():,} of {len(samples):,} samples to clinical rows: {ways}."
+        if not matched.all():
+            note += f" No row for {some(samples[~matched])}."
+        if spare.size:
+            note += f" Left out {count(spare.size, 'row')} with no sample: {some(ids[spare])}."
+        notes.append(note)
+    if column and key_of(column) not in PATIENT_COLUMNS:
+        clinical = clinical.drop(columns=column)
+    return clinical.reset_index(drop=True).reindex(positions).set_axis(samples)
+
+
+def tidy_clinical(clinical: pd.DataFrame) -> pd.DataFrame:
+    """Make signs of a gap missing, and columns of numerals numeric. IDs stay text."""
+    columns = {}
+    for name, cells in clinical.items():
+        if pd.api.types.is_object_dtype(cells) or isinstance(cells.dtype, pd.StringDtype):
+            text = pd.Series(as_text(cells), index=cells.index)
+            numbers, words = numbers_in(text)
+            if words.empty and numbers.count() and key_of(name) not in PATIENT_COLUMNS:
+                cells = pd.to_numeric(numbers, downcast=None)
+                if (np.isfinite(cells) & (cells % 1 == 0) & (cells.abs() < 2**53)).all():
+                    cells = cells.astype(int)
+            else:
+                cells = text.mask(text.str.lower().isin(MISSING))
+        columns[name] = cells
+    return pd.DataFrame(columns, index=clinical.index)
+
+
+def flag_samples(clinical: pd.DataFrame, notes: list[str]) -> np.ndarray:
+    """Add ``patient`` and ``normal_tissue`` where known; tell which samples count in survival."""
+    samples = clinical.index
+    tissue_codes = as_text(_tcga_sample(sample)[-2:] for sample in samples)
+    normal = np.asarray(tissue_codes.str.startswith("1"), dtype=bool)
+    for name, cells in clinical.items():
+        if key_of(name) in _TISSUE_COLUMNS:
+            normal |= as_text(cells).str.contains(_NORMAL, case=False)
+    if normal.all():
+        normal[:] = False
+    if normal.any():
+        clinical["normal_tissue"] = normal
+        notes.append(
+            f"Flagged {count(normal.sum(), 'sample')} as normal tissue ({some(samples[normal])}) "
+            "and kept them out of survival. To drop them, use exclude={'normal_tissue': [True]}."
+        )
+    patients = column_named(clinical, PATIENT_COLUMNS)
+    if patients is None:
+        patients = samples.map(tcga_patient)
+    if not patients[patients != ""].has_duplicates:
+        return ~normal
+    if "patient" not in clinical:
+        clinical["patient"] = patients.where(patients != "")
+    # A patient's primary tumour has the lowest tissue code.
+    order = np.lexsort((tissue_codes.to_numpy(str), normal))
+    repeat = np.empty(len(samples), dtype=bool)
+    repeat[order] = patients[order].duplicated() & (patients[order] != "")
+    notes.append(
+        f"Found {count(repeat.sum(), 'repeat sample')} of a patient ({some(samples[repeat])}). "
+        "Each patient counts once in survival."
+    )
+    return ~normal & ~repeat
