@@ -144,7 +144,7 @@ def _bridge(
         shared_variances.append(((contrast @ independent) ** 2).sum(axis=1))
     known = (hazards[0] > 0) & (hazards[1] > 0)
     return (
-        np.divide(*hazards, out=np.ones(known.shape), where=known),
+        np.divide(hazards[0], hazards[1], out=np.ones(known.shape), where=known),
         np.maximum(period_variances[0] - period_variances[1], 0),
         np.maximum(shared_variances[0] - shared_variances[1], 0),
     )

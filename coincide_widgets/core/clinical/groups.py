@@ -1,15 +1,17 @@
 """The ways in which users name groups of patients, brought to one form."""
 
 from collections.abc import Iterable
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ..collection import Collection
 from ..errors import InputError
+from ..prepare.text import as_text, count, some
 
-Selection = np.ndarray | Iterable[tuple[str, str]]
-Groups = pd.Series | str | Selection
+Selection: TypeAlias = np.ndarray | Iterable[tuple[str, str]]
+Groups: TypeAlias = pd.Series | str | Selection
 
 MAX_GROUPS = 200
 
@@ -38,7 +40,7 @@ def group_codes(studies: Collection, groups: Groups) -> tuple[np.ndarray, tuple[
             f"These labels make {used} groups, and at most {MAX_GROUPS} can be compared. "
             "Cut a measurement into a few ranges first, for example with pandas.qcut."
         )
-    return codes, tuple(as_text(name) for name in categorical.categories)
+    return codes, tuple(as_text(categorical.categories))
 
 
 def clinical_column(studies: Collection, column: str) -> pd.Series:
@@ -48,24 +50,14 @@ def clinical_column(studies: Collection, column: str) -> pd.Series:
     if column == "study":
         names = pd.Categorical.from_codes(studies.study_codes, studies.names)
         return pd.Series(names, index=studies.index, name=column)
-    known = ", ".join(map(str, studies.clinical.columns[:40])) or "none"
+    known = some(studies.clinical.columns, 40) or "none"
     raise InputError(f"No study has the clinical column {column!r}. The columns are: {known}.")
-
-
-def as_text(value: object) -> str:
-    """A label as users wrote it: gaps turn a column's whole numbers into floats."""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-
-
-def count_of(number: int, one: str, many: str = "") -> str:
-    """A number with its noun: "1 study", "3 studies"."""
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def tally(patients: int, events: int, studies: int, event: str = "event") -> str:
     """What an analysis rests on, in words."""
-    sources = count_of(studies, "study", "studies")
-    return f"{count_of(patients, 'patient')} and {count_of(events, event)} in {sources}"
+    sources = count(studies, "study", "studies")
+    return f"{count(patients, 'patient')} and {count(events, event)} in {sources}"
 
 
 def _along_index(studies: Collection, labels: pd.Series) -> pd.Series:

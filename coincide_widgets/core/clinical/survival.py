@@ -8,11 +8,12 @@ import pandas as pd
 
 from ..collection import Collection
 from ..errors import InputError
+from ..prepare.text import count
 from ..result import Result
 from .adjustment import adjust, no_adjustment
 from .curves import Z95, Curve, confidence_band, kaplan_meier, median_time, restricted_mean
 from .followup import FollowUp, drop_sparse, follow_up
-from .groups import Groups, count_of, group_codes, tally
+from .groups import Groups, group_codes, tally
 from .logrank import log_rank
 
 MIN_PATIENTS = 5
@@ -259,7 +260,7 @@ def _why_untested(
         return f"No patient here has the endpoint {endpoint}. Choose another study or endpoint."
     if groups == 0:
         return (
-            f"No group has {count_of(max(min_patients, 1), 'patient')} with the endpoint "
+            f"No group has {count(max(min_patients, 1), 'patient')} with the endpoint "
             f"{endpoint}. Choose larger groups or another endpoint."
         )
     if groups == 1:

@@ -10,10 +10,10 @@ from scipy.special import chdtrc
 
 from ..collection import Collection
 from ..errors import InputError
+from ..prepare.text import count
 from ..progress import stage
 from ..result import Result
 from .followup import FollowUp, drop_sparse, follow_up, run_starts
-from .groups import count_of
 from .logrank import log_rank, whitener
 from .survival import MIN_PATIENTS
 
@@ -55,7 +55,7 @@ class ThresholdScan(Result):
             return f"No threshold gives two groups whose {self.endpoint} can be compared."
         return (
             f"Across all thresholds, {self.p_text}. The smallest single p, "
-            f"{np.nanmin(self.p_values):.2g}, is the best of {count_of(self.distinct, 'grouping')}."
+            f"{np.nanmin(self.p_values):.2g}, is the best of {count(self.distinct, 'grouping')}."
         )
 
     def summary(self) -> pd.DataFrame:
@@ -127,7 +127,7 @@ def survival_across_thresholds(
 
 
 def _minimum_p_test(followed: FollowUp, states: np.ndarray, permutations: int, seed: int) -> float:
-    ever = (states >= 0).any(axis=0)
+    ever = states.max(axis=0) >= 0
     patients, states = followed.take(ever), states[:, ever]
     start, stop, deaths = patients.risk_sets()
     scores = patients.event - patients.cumulate(start, deaths / (stop - start))

@@ -1,13 +1,14 @@
 """Batch correction: mean centring and ComBat."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
 
-Labels = Sequence | np.ndarray | pd.Series | pd.Index
+Labels: TypeAlias = Sequence | np.ndarray | pd.Series | pd.Index
 
 
 def bmc(expression: pd.DataFrame, batches: Labels) -> pd.DataFrame:

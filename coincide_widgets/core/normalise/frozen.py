@@ -146,7 +146,7 @@ class FrozenNormalisation(Result):
                 )
             scaled = _scaled(table.iloc[rows, columns], self.kind)
             target = self.target[self.target_positions[rows]]
-            values[np.ix_(rows, columns)] = quantile(scaled, target).to_numpy()
+            values[rows[:, None], columns] = quantile(scaled, target).to_numpy()
         return values
 
     def _with_probes(self, table: pd.DataFrame, probes: pd.Series) -> "FrozenNormalisation":

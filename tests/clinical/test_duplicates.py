@@ -1,0 +1,114 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import coincide_widgets as cw
+from coincide_widgets.core import simulate
+from coincide_widgets.core.duplicates import counted_samples, find_duplicates
+
+
+def renamed(study, names, name=None, clinical=None):
+    expression = study.expression.set_axis(list(names), axis=1)
+    clinical = None if clinical is None else pd.DataFrame(clinical, index=expression.columns)
+    return cw.Study(name or study.name, expression, clinical, log=False)
+
+
+@pytest.fixture(scope="module")
+def breast(shared):
+    return cw.load(shared / "data" / "breast")
+
+
+@pytest.fixture(scope="module")
+def unrelated():
+    return list(simulate.collection([60, 60, 40, 6], genes=300, effect=2, seed=1))
+
+
+def test_tcga_patients_are_found_by_barcode(breast):
+    pairs = find_duplicates(breast)
+    assert pairs["evidence"].value_counts().to_dict() == {
+        "ID and profile": 49,
+        "ID": 2,
+        "profile, against the IDs": 2,
+    }
+    counted = counted_samples(breast, pairs)
+    assert (~counted).sum() == 51
+
+
+def test_tcga_patients_are_found_without_ids(breast):
+    hidden = [renamed(s, (f"{s.name}{i}" for i in range(s.expression.shape[1]))) for s in breast]
+    real = dict(
+        zip(
+            cw.Collection(hidden).index.get_level_values(1),
+            breast.index.get_level_values(1),
+            strict=True,
+        )
+    )
+    pairs = find_duplicates(hidden)
+    found = {(real[a][8:12], real[b][8:12]) for a, b in pairs[["sample", "other_sample"]].values}
+    assert sum(a == b for a, b in found) >= 46
+    assert {(a, b) for a, b in found if a != b} <= {("A0BT", "A0BS"), ("A0DS", "A0BA")}
+
+
+def test_ovarian_pairs_share_their_clinical_records(shared):
+    studies = cw.load(shared / "data" / "ovarian-panel")
+    pairs = find_duplicates(studies)
+    overlapping = {("GSE17260", "GSE32062"), ("GSE20565", "GSE26193")}
+    assert set(zip(pairs["study"], pairs["other_study"], strict=True)) == overlapping
+    one, other = (
+        studies.clinical.loc[pd.MultiIndex.from_frame(pairs[side]), ["stage", "grade", "batch"]]
+        for side in (["study", "sample"], ["other_study", "other_sample"])
+    )
+    assert (one.astype(str).to_numpy() == other.astype(str).to_numpy()).all()
+
+
+def test_independent_studies_have_no_pairs(shared, demo):
+    for studies in (demo, simulate.batch_only(), cw.load(shared / "data" / "leukemia-aml")):
+        assert find_duplicates(studies).empty
+
+
+@pytest.mark.parametrize("pattern", ["{}", "S{}", "P{:03}", "X{}"])
+def test_running_numbers_do_not_join_patients(unrelated, pattern):
+    ids = [[pattern.format(i + 1) for i in range(s.expression.shape[1])] for s in unrelated]
+    studies = [
+        renamed(s, own, clinical={"patient": own}) for s, own in zip(unrelated, ids, strict=True)
+    ]
+    pairs = find_duplicates(studies)
+    assert pairs.empty and counted_samples(studies, pairs).all()
+
+
+def test_a_study_loaded_twice_counts_once(unrelated):
+    first = unrelated[0]
+    for names in (first.expression.columns, map(str, range(60))):
+        studies = [first, unrelated[1], renamed(first, names, "again")]
+        assert (
+            list(counted_samples(studies, find_duplicates(studies))) == [True] * 120 + [False] * 60
+        )
+
+
+def test_shared_numbering_counts_where_noisy_profiles_support_it(unrelated):
+    first = unrelated[0]
+    noisy = first.expression + np.random.default_rng(0).normal(0, 1.8, first.expression.shape)
+    pairs = find_duplicates([first, cw.Study("noisy", noisy, log=False)])
+    assert len(pairs) >= 55 and (pairs["sample"] == pairs["other_sample"]).all()
+
+
+def test_registered_ids_need_no_shared_genes(unrelated):
+    small = unrelated[3]
+    one = renamed(small, ["TCGA-AA-0001-11A", "TCGA-AA-0001-01A", "GSM77", "a", "b", "c"], "one")
+    genes = small.expression.rename(index="other{}".format)
+    two = cw.Study("two", genes.set_axis(["TCGA.AA.0001", "GSM77.CEL", *"abcd"], axis=1), log=False)
+    pairs = find_duplicates([one, two])
+    assert list(pairs["evidence"]) == ["ID"] * 3
+    assert list(np.flatnonzero(~counted_samples([one, two], pairs))) == [0, 6, 7]
+
+
+def test_the_sample_with_survival_stands_for_its_patient(unrelated):
+    first = unrelated[0]
+    studies = [renamed(first, first.expression.columns, "bare"), first]
+    assert list(counted_samples(studies, find_duplicates(studies))) == [False] * 60 + [True] * 60
+
+
+def test_repeats_within_a_study_count_once(unrelated):
+    study = renamed(unrelated[3], "abcdef", clinical={"patient": ["p", "q", "p", None, None, "q"]})
+    counted = counted_samples([study], find_duplicates([study]))
+    assert list(counted) == [True, True, False, True, True, False]
