@@ -1,0 +1,193 @@
+"""Turning each study's clusters into the fields of a result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..collection import Collection
+from ..errors import InputError
+from ..result import Result
+from .cohorts import selected_expression
+from .consensus import Consensus, cluster_means, nearest_by_distance
+from .layout import layout
+from .links import density_curve, suggest_threshold
+from .network import Network
+from .profiles import Profiles, directions
+from .settings import Settings, step_of
+from .states import sweep
+
+SMALL_CLUSTER = 5
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Clustering(Result):
+    """All that precedes the network: the genes, and each study's candidate partitions.
+
+    Attributes
+    ----------
+    used
+        The studies that take part.
+    consensus
+        By study; empty if the labels are the user's.
+    labels
+        The user's labels along the collection's index, if any.
+    """
+
+    studies: Collection
+    paper: bool
+    genes: tuple[str, ...]
+    coverage: pd.Series
+    used: tuple[str, ...]
+    consensus: dict[str, Consensus]
+    labels: pd.Series | None
+    notes: tuple[str, ...]
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """Where the samples that take part are in the collection's index."""
+        used = np.isin(self.studies.names, self.used)[self.studies.study_codes]
+        return np.flatnonzero(used & self.studies.counted)
+
+    def profiles(self) -> Profiles:
+        """The selected genes of the samples that take part, as measured."""
+        matrices = [
+            selected_expression(self.studies, name, self.genes, paper=self.paper)
+            for name in self.used
+        ]
+        return Profiles.stack(matrices, self.genes)
+
+    def candidates(self, k: Mapping[str, int]) -> tuple[list[np.ndarray], list[int | None]]:
+        """Each study's partitions, and the row to use where that is already settled."""
+        if self.labels is not None:
+            if k:
+                raise InputError("k cannot be set when the clusters or centroids are your own.")
+            return [self._own(name)[0][None] for name in self.used], [0] * len(self.used)
+        for name, count in k.items():
+            if name not in self.used:
+                raise InputError(f"k names {name!r}; choose from {', '.join(self.used)}.")
+            if count not in range(1, self.consensus[name].max_k + 1):
+                limit = self.consensus[name].max_k
+                raise InputError(f"k for {name} must be from 1 to {limit}, not {count!r}.")
+        by_pac = {name: found.k for name, found in self.consensus.items()} if self.paper else {}
+        settled = by_pac | dict(k)
+        rows = [int(settled[name]) - 1 if name in settled else None for name in self.used]
+        return [self.consensus[name].partitions for name in self.used], rows
+
+    def cluster_names(self, name: str, count: int) -> Sequence[str]:
+        if self.labels is None:
+            return [str(number + 1) for number in range(count)]
+        return list(self._own(name)[1])
+
+    def _own(self, name: str) -> tuple[np.ndarray, pd.Index]:
+        assert self.labels is not None
+        rows = self.studies.study_codes == self.studies.names.index(name)
+        return pd.factorize(self.labels[rows & self.studies.counted], sort=True)
+
+    def headline(self) -> str:
+        return f"{len(self.used)} studies clustered on {len(self.genes):,} genes."
+
+    def summary(self) -> pd.DataFrame:
+        return self.coverage.to_frame()
+
+
+def assemble(clustering: Clustering, parameters: dict[str, Any]) -> dict[str, Any]:
+    """Link the clusters, and find the subtypes at every threshold."""
+    settings = Settings.resolve(parameters, len(clustering.used))
+    if settings.min_studies > len(clustering.used):
+        raise InputError(
+            f"min_studies is {settings.min_studies}, but only {len(clustering.used)} studies "
+            "take part. Lower it, or add studies."
+        )
+    partitions, fixed = clustering.candidates(parameters.get("k", {}))
+    network = Network.build(clustering.profiles(), partitions, settings, fixed=fixed)
+    density = density_curve(network.comparison.between_studies)
+    suggested = suggest_threshold(density, network.links["weight"].to_numpy())
+    states = sweep(network, step_of(suggested))
+
+    nodes = _node_table(clustering, network)
+    anchor = int(states.state_of[step_of(suggested)])
+    nodes[["x", "y"]] = layout(states.node_codes, anchor, network.comparison.similarity)
+    patient_nodes = np.full(len(clustering.studies.index), -1, np.int32)
+    patient_nodes[clustering.positions] = network.nodes
+    patient_codes = np.full((len(states.node_codes), len(patient_nodes)), -1, np.int16)
+    patient_codes[:, clustering.positions] = states.patient_codes
+    repeats = _place_repeats(clustering, nodes, patient_nodes)
+    patient_codes[:, repeats] = states.node_codes[:, patient_nodes[repeats]]
+
+    return {
+        "clustering": clustering,
+        "arguments": parameters,
+        "step": step_of(parameters.get("threshold", suggested)),
+        "suggested_threshold": suggested,
+        "state_of": states.state_of,
+        "node_codes": states.node_codes,
+        "patient_codes": patient_codes,
+        "patient_nodes": patient_nodes,
+        "node_table": nodes,
+        "link_table": network.links,
+        "density_table": density,
+        "notes": (*clustering.notes, *_notes(clustering, network, nodes, parameters)),
+    }
+
+
+def _node_table(clustering: Clustering, network: Network) -> pd.DataFrame:
+    rows = [
+        (f"{name}:{cluster}", name, cluster)
+        for name, count in zip(clustering.used, np.bincount(network.comparison.study), strict=True)
+        for cluster in clustering.cluster_names(name, count)
+    ]
+    table = pd.DataFrame(rows, columns=["node", "study", "cluster"])
+    return table.assign(size=np.bincount(network.nodes[network.nodes >= 0]))
+
+
+def _place_repeats(clustering: Clustering, nodes: pd.DataFrame, placed: np.ndarray) -> np.ndarray:
+    """Put the samples that were not counted into their study's nearest cluster; return them."""
+    studies = clustering.studies
+    for name in set(studies.index[~studies.counted].get_level_values(0)) & set(clustering.used):
+        rows = np.flatnonzero(studies.study_codes == studies.names.index(name))
+        counted, own = studies.counted[rows], nodes[nodes["study"] == name]
+        if clustering.labels is not None:
+            found = pd.Index(own["cluster"]).get_indexer(clustering.labels.iloc[rows[~counted]])
+            placed[rows[~counted]] = np.where(found >= 0, found + own.index[0], -1)
+            continue
+        options = {"paper": clustering.paper}
+        expression = selected_expression(studies, name, clustering.genes, counted=False, **options)
+        samples = for_clustering(expression, **options).to_numpy().T
+        centroids = cluster_means(samples[counted], placed[rows[counted]] - own.index[0])
+        placed[rows[~counted]] = nearest_by_distance(samples[~counted], centroids) + own.index[0]
+    return np.flatnonzero(~studies.counted & (placed >= 0))
+
+
+def for_clustering(expression: pd.DataFrame, *, paper: bool) -> pd.DataFrame:
+    """The values that k-means sees.
+
+    By default its distances are correlations of deviations from the study's mean, the measure by
+    which clusters are later compared, and one that a single extreme array cannot dominate.
+    """
+    if paper:
+        return expression
+    samples = expression.to_numpy().T
+    values = directions(samples - samples.mean(axis=0), np.ones(len(expression), bool))
+    return pd.DataFrame(values.T, expression.index, expression.columns)
+
+
+def _notes(
+    clustering: Clustering, network: Network, nodes: pd.DataFrame, parameters: dict[str, Any]
+) -> list[str]:
+    notes = []
+    if len(clustering.used) == 2 and "min_studies" not in parameters:
+        notes.append("With two studies a subtype rests on a single link. A third would test it.")
+    lopsided = np.array(clustering.used)[network.lopsided]
+    if len(lopsided):
+        notes.append(
+            f"The mix of patients in {', '.join(lopsided)} differs from the collection's, so "
+            "centring was corrected for make-up."
+        )
+    small = nodes.loc[nodes["size"] < SMALL_CLUSTER, "node"]
+    if len(small):
+        notes.append(f"Clusters of under {SMALL_CLUSTER} patients: {', '.join(small)}.")
+    return notes

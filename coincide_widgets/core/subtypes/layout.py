@@ -1,0 +1,60 @@
+"""One fixed place for every cluster: subtypes as islands, unlinked clusters at the rim."""
+
+import numpy as np
+
+GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+RIM = 0.47
+ISLAND_SHARE = 0.62  # of the room that an island has; the rest is sea
+
+
+def layout(node_codes: np.ndarray, anchor: int, similarity: np.ndarray) -> np.ndarray:
+    """Nodes × 2 positions in the unit square.
+
+    A cluster joins the island of its subtype in the anchor state or else in the nearest state
+    where it has one. Similar islands are neighbours.
+    """
+    island = np.full(node_codes.shape[1], -1)
+    for state in np.argsort(np.abs(np.arange(len(node_codes)) - anchor), kind="stable"):
+        island = np.where(island < 0, node_codes[state], island)
+    positions = np.zeros((len(island), 2))
+    loose = np.flatnonzero(island < 0)
+    groups = _tour(
+        [np.flatnonzero(island == code) for code in np.unique(island[island >= 0])], similarity
+    )
+
+    room = RIM - (0.07 if len(loose) else -0.04)
+    shares = np.array([np.sqrt(len(group)) for group in groups])
+    wedges = 2 * np.pi * shares / max(shares.sum(), 1)
+    angles = np.cumsum(wedges) - wedges / 2 + (np.pi / 2 if len(groups) == 2 else 0)
+    for group, wedge, angle in zip(groups, wedges, angles, strict=True):
+        sine = np.sin(min(wedge, np.pi) / 2)
+        distance = 0 if len(groups) == 1 else room / (1 + sine * 0.8)
+        radius = ISLAND_SHARE * (room if len(groups) == 1 else distance * sine)
+        positions[group] = distance * _ray(np.array(angle)) + radius * _disc(len(group))
+
+    turns = np.arange(len(loose))
+    rings = 1 + len(loose) // 80
+    radii = RIM - 0.05 * (turns % rings) / rings
+    positions[loose] = radii[:, None] * _ray(2 * np.pi * turns / max(len(loose), 1))
+    return positions + 0.5
+
+
+def _tour(groups: list[np.ndarray], similarity: np.ndarray) -> list[np.ndarray]:
+    """Order groups so that each is followed by the most similar of those left."""
+    tour, left = groups[:1], groups[1:]
+    while left:
+        closeness = [similarity[np.ix_(tour[-1], group)].mean() for group in left]
+        tour.append(left.pop(int(np.argmax(closeness))))
+    return tour
+
+
+def _disc(count: int) -> np.ndarray:
+    """Points in the unit disc: a ring, which shows every edge, or a sunflower for many."""
+    turns = np.arange(count)
+    if count <= 9:
+        return _ray(2 * np.pi * turns / count) * (count > 1)
+    return np.sqrt((turns + 0.5) / count)[:, None] * _ray(GOLDEN_ANGLE * turns) * 1.15
+
+
+def _ray(angle: np.ndarray) -> np.ndarray:
+    return np.stack([-np.sin(angle), np.cos(angle)], axis=-1)

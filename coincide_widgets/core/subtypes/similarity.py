@@ -1,0 +1,134 @@
+"""Comparing every cluster with the centroids of every other study."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..parallel import run_tasks
+from .profiles import Profiles, directions, masked_moments, sums_by
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """All directed comparisons. Nodes are clusters, numbered study after study.
+
+    Attributes
+    ----------
+    study
+        Each node's study.
+    similarity
+        Query node × reference node: mean correlation of the query's samples with the centroid.
+    best, fraction
+        Query node × reference study: the node with most votes, and its share of them.
+    """
+
+    study: np.ndarray
+    centroids: np.ndarray
+    similarity: np.ndarray
+    best: np.ndarray
+    fraction: np.ndarray
+
+    @property
+    def between_studies(self) -> np.ndarray:
+        """All similarities of clusters in different studies."""
+        return self.similarity[self.study[:, None] != self.study]
+
+
+def compare(profiles: Profiles, nodes: np.ndarray) -> Comparison:
+    """Let each sample vote for the most correlated centroid of each study.
+
+    ``nodes`` gives each sample's cluster, numbered from 0 across all studies in their order.
+    """
+    sizes = np.bincount(nodes)
+    count, studies = len(sizes), len(profiles.present)
+    study = profiles.study[np.unique(nodes, return_index=True)[1]]
+    centroids = sums_by(nodes, profiles.values, count) / sizes[:, None]
+    similarity = np.empty((count, count))
+    best, fraction = np.empty((count, studies), int), np.empty((count, studies))
+    for reference, genes in enumerate(profiles.present):
+        targets = np.flatnonzero(study == reference)
+        r = profiles.correlate(centroids[targets], genes)
+        similarity[:, targets] = sums_by(nodes, r, count) / sizes[:, None]
+        ballots = nodes * len(targets) + r.argmax(axis=1)
+        votes = np.bincount(ballots, minlength=count * len(targets)).reshape(count, -1)
+        best[:, reference] = targets[votes.argmax(axis=1)]
+        fraction[:, reference] = votes.max(axis=1) / sizes
+    return Comparison(study, centroids, similarity, best, fraction)
+
+
+def count_better_nulls(
+    profiles: Profiles,
+    nodes: np.ndarray,
+    comparison: Comparison,
+    *,
+    wanted: np.ndarray,
+    nulls: int,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Query node × reference study: how many null centroid sets match at least as well.
+
+    Only the pairs marked in ``wanted`` are counted; the others get ``nulls``.
+    """
+    counts = np.full(wanted.shape, nulls)
+    tasks = []
+    for reference, child in enumerate(rng.spawn(len(profiles.present))):
+        queries = np.flatnonzero(wanted[:, reference])
+        tasks.append((profiles, nodes, comparison, reference, queries, nulls, child))
+    for reference, found in enumerate(run_tasks(_count_against, tasks, "Testing matches")):
+        counts[wanted[:, reference], reference] = found
+    return counts
+
+
+def _count_against(
+    profiles: Profiles,
+    nodes: np.ndarray,
+    comparison: Comparison,
+    reference: int,
+    queries: np.ndarray,
+    nulls: int,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    from scipy.sparse import csr_array
+
+    counts = np.zeros(len(queries), int)
+    if not len(queries):
+        return counts
+    genes = profiles.present[reference]
+    shuffled = null_centroids(
+        comparison.centroids[comparison.study == reference][:, genes], nulls, rng
+    )
+    flat = shuffled.reshape(-1, shuffled.shape[2])
+    studies, mask_of = np.unique(comparison.study[queries], return_inverse=True)
+    masks = profiles.present[studies][:, genes]
+    norms = masked_moments(flat, masks)[1][mask_of]
+
+    # A cluster's mean correlation is that of its mean standardised sample, so one product gives
+    # every null's similarity. Samples need vote only on the few nulls that could match as well.
+    mean, norm = profiles.moments(genes)
+    weights = 1 / (norm * np.bincount(nodes)[nodes])
+    averaging = csr_array((weights, (nodes, np.arange(len(nodes)))))[queries]
+    typical = ((averaging @ profiles.values)[:, genes] - (averaging @ mean)[:, None]) * masks[
+        mask_of
+    ]
+    similarity = (typical.astype(np.float32) @ flat.T / norms).reshape(len(queries), -1, nulls)
+    observed = comparison.similarity[queries, comparison.best[queries, reference]]
+    contenders = similarity.max(axis=1) >= observed[:, None]
+
+    for row in np.flatnonzero(contenders.any(axis=1)):
+        query, draws = queries[row], np.flatnonzero(contenders[row])
+        samples = directions(profiles.values[nodes == query][:, genes], masks[mask_of[row]])
+        r = shuffled[:, draws] @ samples.T.astype(np.float32)
+        ballots = (r / norms[row].reshape(-1, nulls)[:, draws, None]).argmax(axis=0)
+        votes = (ballots == np.arange(len(shuffled))[:, None, None]).sum(axis=2)
+        as_united = votes.max(axis=0) / len(samples) >= comparison.fraction[query, reference]
+        as_similar = similarity[row, votes.argmax(axis=0), draws] >= observed[row]
+        counts[row] = np.sum(as_united & as_similar)
+    return counts
+
+
+def null_centroids(centroids: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Clusters × draws × genes: centroids whose genes are shuffled along each principal axis."""
+    axes = np.linalg.eigh(centroids @ centroids.T)[1].astype(np.float32)
+    scores = (axes.T @ centroids).astype(np.float32)
+    shuffled = rng.permuted(np.repeat(scores[:, None], count, axis=1), axis=2)
+    return np.tensordot(axes, shuffled, axes=1)
