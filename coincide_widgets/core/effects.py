@@ -1,14 +1,14 @@
 """Effect sizes within studies and their pooling across studies, for genes and gene sets alike."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import chdtrc, ndtr
 
 from .collection import Collection
 
-Selection = np.ndarray | Iterable[tuple[str, str]]
+Selection: TypeAlias = np.ndarray | Iterable[tuple[str, str]]
 
 MIN_PER_SIDE = 3
 # Sums of squares that cancel leave rounding error of about this share, not a real spread.
@@ -39,6 +39,13 @@ class Pooled(NamedTuple):
     @property
     def p(self) -> np.ndarray:
         return 2 * ndtr(-np.abs(self.effect / self.se))
+
+    @property
+    def order(self) -> np.ndarray:
+        """Positions of the known effects, the largest and most consistent first."""
+        # Laplace's rule for the chance that one more study agrees: 6 of 6 outweighs 1 of 1.
+        strength = np.abs(self.effect) * (self.agree + 1) / (self.studies + 2)
+        return np.argsort(-strength, kind="stable")[: np.count_nonzero(self.studies)]
 
     @property
     def i2(self) -> np.ndarray:
@@ -105,26 +112,32 @@ class Sides(NamedTuple):
     explanation: str
 
 
-def sides(studies: Collection, selection: Selection, against: Selection | None = None) -> Sides:
+def sides(
+    studies: Collection,
+    selection: Selection,
+    against: Selection | None = None,
+    *,
+    fewest: tuple[int, int] = (MIN_PER_SIDE, MIN_PER_SIDE),
+) -> Sides:
     """Split the patients into a selection and the others of ``against``, by default everyone.
 
-    A study counts if it has three patients on each side. With none, ``explanation`` says why.
+    A study counts if it has the ``fewest`` on each side. With none, ``explanation`` says why.
     """
     inside = studies.mask(selection) & studies.counted
     outside = (True if against is None else studies.mask(against)) & studies.counted & ~inside
     n_in, n_out = (
         np.bincount(studies.study_codes[side], minlength=len(studies)) for side in (inside, outside)
     )
-    counts = np.minimum(n_in, n_out) >= MIN_PER_SIDE
+    counts = (n_in >= fewest[0]) & (n_out >= fewest[1])
     if counts.any():
         explanation = ""
-    elif n_in.sum() < MIN_PER_SIDE:
-        explanation = f"Select at least {MIN_PER_SIDE} patients of one study to compare them."
+    elif n_in.max() < fewest[0]:
+        explanation = f"A comparison needs at least {fewest[0]} patients of one study."
     else:
         explanation = (
-            f"No study has {MIN_PER_SIDE} patients on each side of this comparison. Patients are "
-            "compared only within their own study, because a difference between studies may be "
-            "one of platform or laboratory. Select part of a study, or patients of several."
+            f"No study has both {fewest[0]} of these patients and {fewest[1]} to compare with. "
+            "Patients are compared only within their own study, because a difference between "
+            "studies may be one of platform or laboratory. Choose part of a study, not all of it."
         )
     counting = counts[studies.study_codes]
     return Sides(inside & counting, outside & counting, counts, explanation)

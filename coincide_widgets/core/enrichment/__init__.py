@@ -1,6 +1,24 @@
 """Gene-set scores for each patient, and the sets that set a group of patients apart."""
 
+from .gsea import Gsea, gsea
 from .gsva import gsva
-from .scores import Enrichment, SetScores, score_collection
+from .overlap import over_representation
+from .scores import Enrichment, SetScores
+from .scoring import score_collection
+from .signature import Signature, signature
+from .significance import Significance
+from .ssgsea import ssgsea
 
-__all__ = ["Enrichment", "SetScores", "gsva", "score_collection"]
+__all__ = [
+    "Enrichment",
+    "Gsea",
+    "SetScores",
+    "Signature",
+    "Significance",
+    "gsea",
+    "gsva",
+    "over_representation",
+    "score_collection",
+    "signature",
+    "ssgsea",
+]

@@ -10,10 +10,11 @@ from scipy.sparse import csr_array
 from ..errors import InputError
 from ..normalise import log_cpm
 from ..parallel import run_tasks
+from ..prepare.text import some
 from ..study import Study
 from . import kernel_cdf
-from .membership import MAX_SIZE, MIN_SIZE, GeneSets, Membership, listing, sizes_of
-from .walk import LANES, rank_genes, walk
+from .membership import MAX_SIZE, MIN_SIZE, GeneSets, Membership, sizes_of
+from .walk import LANES, rank_genes, rank_weights, walk
 
 Kernel = Callable[[np.ndarray], np.ndarray]
 
@@ -54,8 +55,8 @@ def gsva(
         ``"gaussian"`` for log values, or ``"poisson"`` for counts. ``"auto"`` is Gaussian, and
         turns counts into log-CPM first, because the Poisson kernel ignores library size.
     exact
-        True reproduces R. The default bins each gene's values, which is much faster and moves
-        scores by about 0.0001 on average.
+        True reproduces R. Above 80 samples the default bins each gene's values, which is much
+        faster and moves scores by under 0.0001 on average.
     tau, max_diff
         The power of the rank weights (1), and whether the score is the sum of the walk's highest
         and lowest point (True) or the further of the two. R calls the second ``mx.diff``.
@@ -94,7 +95,7 @@ def gsva(
     if len(genes) < len(expression):
         notes.append(f"Left out {len(expression) - len(genes):,} genes that do not vary.")
     scores = np.empty((len(cdf), usable.sum()))
-    score_samples(cdf, members[usable], scores, tau=tau, max_diff=max_diff)
+    score_samples(gsva_block, cdf, (members[usable], tau, max_diff), out=scores)
     table = pd.DataFrame(scores.T, membership.names[usable], expression.columns, copy=False)
     table.attrs = {
         "parameters": {"kernel": kernel, "exact": exact, "tau": tau, "max_diff": max_diff},
@@ -120,7 +121,7 @@ def checked(expression: pd.DataFrame | Study, *, fewest_samples: int) -> pd.Data
     remedy = "cw.Study(name, expression) repairs this; score the study that it gives."
     names = expression.index.astype(str)
     if names.has_duplicates:
-        raise InputError(f"Genes repeat ({listing(names[names.duplicated()])}). {remedy}")
+        raise InputError(f"Genes repeat ({some(names[names.duplicated()])}). {remedy}")
     try:
         values = expression.to_numpy(dtype=float)
     except (TypeError, ValueError) as error:
@@ -148,6 +149,7 @@ def gene_distributions(
     """The kernel CDF as samples × genes, and those genes: the ones that vary."""
     values = expression.to_numpy()
     genes, samples = values.shape
+    exact = exact or (kernel == "gaussian" and samples <= kernel_cdf.FEW_SAMPLES)
     function, pairs = KERNELS[kernel, exact]
     step = max(1, int(min(VALUES_PER_BLOCK / samples, pairs / samples**2)))
     blocks = [(function, values[first : first + step]) for first in range(0, genes, step)]
@@ -163,12 +165,12 @@ def gene_distributions(
 
 
 def score_samples(
-    cdf: np.ndarray, members: csr_array, out: np.ndarray, *, tau: float, max_diff: bool
+    score: Callable[..., np.ndarray], rows: np.ndarray, settings: tuple, *, out: np.ndarray
 ) -> None:
-    """Fill ``out``, samples × sets, block by block."""
-    firsts = range(0, len(cdf), LANES)
-    blocks = [(cdf[first : first + LANES], members, tau, max_diff) for first in firsts]
-    for first, block in zip(firsts, run_tasks(_score, blocks, "Scoring gene sets"), strict=True):
+    """Fill ``out``, samples × sets, with ``score(block, *settings)`` for blocks of samples."""
+    firsts = range(0, len(rows), LANES)
+    blocks = [(rows[first : first + LANES], *settings) for first in firsts]
+    for first, block in zip(firsts, run_tasks(score, blocks, "Scoring gene sets"), strict=True):
         out[first : first + LANES] = block
 
 
@@ -178,9 +180,9 @@ def _distribute(kernel: Kernel, values: np.ndarray) -> tuple[np.ndarray, np.ndar
     return kernel(values if varies.all() else values[varies]), varies
 
 
-def _score(cdf: np.ndarray, members: csr_array, tau: float, max_diff: bool) -> np.ndarray:
+def gsva_block(cdf: np.ndarray, members: csr_array, tau: float, max_diff: bool) -> np.ndarray:
     places = rank_genes(np.ascontiguousarray(cdf))
-    return walk(places, members, genes=cdf.shape[1], tau=tau, max_diff=max_diff)
+    return walk(places, members, rank_weights(cdf.shape[1], tau), max_diff=max_diff)
 
 
 def _are_counts(expression: pd.DataFrame) -> bool:

@@ -9,36 +9,52 @@ import numpy as np
 from numba import njit
 from scipy.special import ndtr, pdtr
 
+from ..errors import InputError
+
 BANDWIDTHS_PER_SD = 4
 # R reads the normal distribution from a table with this many steps a bandwidth, up to ten.
 TABLE_STEPS = 1000
 TABLE_END = 10 * TABLE_STEPS
-BINS_PER_BANDWIDTH = 12
+BINS_PER_BANDWIDTH = 16
 REACH_IN_BINS = 4 * BINS_PER_BANDWIDTH
+# Up to this many samples, all their pairs cost no more than the bins do.
+FEW_SAMPLES = 80
 # Above this count Wilson and Hilferty's normal approximation is within 2e-5 of the Poisson.
 SMALL_COUNT = 256
+MAX_EXACT_POISSON_SAMPLES = 3000
 
 
 def gaussian_binned(values: np.ndarray) -> np.ndarray:
     # Sharing a value between two bins, then reading between two, each add a variance of 1/6.
     width = np.sqrt(BINS_PER_BANDWIDTH**2 - 1 / 3)
-    offsets = np.arange(-REACH_IN_BINS, REACH_IN_BINS)
-    bump = np.diff(ndtr(offsets / width), prepend=0, append=1).astype(np.float32)
+    offsets = np.arange(-REACH_IN_BINS, REACH_IN_BINS) / width
+    offsets -= np.sign(offsets) * 0.5 / TABLE_STEPS  # R rounds down to a row of its table
+    bump = np.diff(ndtr(offsets), prepend=0, append=1).astype(np.float32)
     cdf = np.empty(values.shape, np.float32)
-    _binned(_in_steps(values, BINS_PER_BANDWIDTH).astype(np.float32), bump, cdf)
+    steps = _in_steps(values, BINS_PER_BANDWIDTH).astype(np.float32)
+    mass, density = np.zeros((2, int(steps.max(initial=0)) + 2 + len(bump)), np.float32)
+    _binned(steps, bump, mass, density, cdf)
     return cdf
 
 
 def gaussian_exact(values: np.ndarray) -> np.ndarray:
-    table = ndtr(np.arange(TABLE_END + 1) / TABLE_STEPS)
+    # Whole numbers add faster than floats, and in any order to the same sum, so ties stay ties.
+    unit = 2 ** (62 - values.shape[1].bit_length())
+    table = (ndtr(np.arange(TABLE_END + 1) / TABLE_STEPS) * unit).astype(np.int64)
     order = np.argsort(values, axis=1)
     ascending = np.take_along_axis(values, order, axis=1)
     cdf = np.empty(values.shape)
-    _pairwise(_in_steps(ascending, TABLE_STEPS), order, table, cdf)
+    scratch = np.empty(values.shape[1], np.int64), np.empty(values.shape[1], np.uint32)
+    _pairwise(_in_steps(ascending, TABLE_STEPS), order, table, scratch, cdf)
     return cdf
 
 
 def poisson_exact(counts: np.ndarray) -> np.ndarray:
+    if counts.shape[1] > MAX_EXACT_POISSON_SAMPLES:
+        raise InputError(
+            f"The exact Poisson kernel takes at most {MAX_EXACT_POISSON_SAMPLES:,} samples, not "
+            f"{counts.shape[1]:,}. Leave out exact=True."
+        )
     cdf = np.empty(counts.shape)
     for gene, row in enumerate(counts):
         levels, level_of, repeats = np.unique(row, return_inverse=True, return_counts=True)
@@ -70,15 +86,12 @@ def _poisson_tables() -> tuple[np.ndarray, np.ndarray]:
 
 
 @njit(nogil=True, cache=True, fastmath={"contract"})
-def _binned(steps: np.ndarray, bump: np.ndarray, cdf: np.ndarray) -> None:
+def _binned(
+    steps: np.ndarray, bump: np.ndarray, mass: np.ndarray, density: np.ndarray, cdf: np.ndarray
+) -> None:
     """Share the samples between bins, spread each bin by the kernel, and accumulate."""
     genes, n = steps.shape
     one = np.uint64(1)  # unsigned positions spare numba its check for negative ones
-    # No sample lies further than √(2n) standard deviations from another.
-    most_bins = int(np.sqrt(2.0 * n) * BANDWIDTHS_PER_SD * BINS_PER_BANDWIDTH) + 2
-    mass = np.empty(most_bins, np.float32)
-    density = np.empty(most_bins + len(bump), np.float32)
-    mass[:] = 0
     for gene in range(genes):
         last = np.uint64(0)
         for sample in range(n):
@@ -86,14 +99,12 @@ def _binned(steps: np.ndarray, bump: np.ndarray, cdf: np.ndarray) -> None:
             share = steps[gene, sample] - np.float32(np.int32(low))
             mass[low] += np.float32(1) - share
             mass[low + one] += share
-            last = max(last, low)
+            last = low if low > last else last
         bins = np.int64(last) + 2
-        density[: bins + len(bump)] = 0
         for tap in range(len(bump)):
             height = bump[tap]
             for at in range(bins):
                 density[np.uint64(at + tap)] += height * mass[at]
-        mass[:bins] = 0
         below = 0.0
         for at in range(bins + REACH_IN_BINS):
             below += density[at]
@@ -103,29 +114,36 @@ def _binned(steps: np.ndarray, bump: np.ndarray, cdf: np.ndarray) -> None:
             share = steps[gene, sample] - np.float32(whole)
             low = np.uint64(whole + REACH_IN_BINS)
             cdf[gene, sample] = density[low] + share * (density[low + one] - density[low])
+        for at in range(bins + len(bump)):
+            mass[at] = density[at] = 0
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc"})
-def _pairwise(steps: np.ndarray, order: np.ndarray, table: np.ndarray, cdf: np.ndarray) -> None:
+@njit(nogil=True, cache=True)
+def _pairwise(
+    steps: np.ndarray,
+    order: np.ndarray,
+    table: np.ndarray,
+    scratch: tuple[np.ndarray, np.ndarray],
+    cdf: np.ndarray,
+) -> None:
     """Sum R's table over all pairs of ascending ``steps``, with one look-up a pair."""
     genes, n = steps.shape
-    from_lower = np.empty(n)
-    rows = np.empty(n, np.uint32)
+    half, unit = table[0], table[-1]
+    from_lower, rows = scratch
     for gene in range(genes):
-        from_lower[:] = 0.5
-        previous = 0.0
+        for i in range(n):
+            from_lower[i] = half
         for i in range(n):
             here, first, higher = steps[gene, i], np.uint64(i + 1), np.uint64(n - i - 1)
             for j in range(higher):
-                rows[j] = np.int32(min(steps[gene, first + j] - here, TABLE_END))
-            given = 0.0
+                gap = steps[gene, first + j] - here
+                rows[j] = np.int32(gap if gap < TABLE_END else TABLE_END)
+            from_higher = (n - i - 1) * unit
             for j in range(higher):
                 share = table[rows[j]]
                 from_lower[first + j] += share
-                given += share
-            if i == 0 or here > steps[gene, i - 1]:
-                previous = (from_lower[i] + (higher - given)) / n
-            cdf[gene, order[gene, i]] = previous
+                from_higher -= share
+            cdf[gene, order[gene, i]] = (from_lower[i] + from_higher) / (n * unit)
 
 
 @njit(nogil=True, cache=True)

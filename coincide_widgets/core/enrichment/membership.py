@@ -8,6 +8,8 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from ..errors import InputError
+from ..prepare.genes import identifier_kind
+from ..prepare.text import some
 
 GeneSets = Mapping[str, Collection[str]]
 
@@ -61,12 +63,12 @@ class Membership:
         if (small | large).all():
             raise InputError(
                 f"No gene set has {smallest} to {largest} of the {len(genes):,} measured genes "
-                "that vary. " + self._likely_cause(genes, any_large=large.any())
+                "that vary. " + self._likely_cause(genes, any_large=bool(large.any()))
             )
         reasons = {f"fewer than {smallest}": small, f"more than {largest}": large}
         notes = [
             f"Left out {dropped.sum():,} of {len(sizes):,} gene sets with {reason} measured genes: "
-            f"{listing(self.names[dropped])}."
+            f"{some(self.names[dropped])}."
             for reason, dropped in reasons.items()
             if dropped.any()
         ]
@@ -88,9 +90,9 @@ class Membership:
 
     def _naming_advice(self, genes: pd.Index) -> str:
         return (
-            f"The sets name genes like {listing(self._genes, 3)}, and the data like "
-            f"{listing(genes, 3)}. Both must use one kind of identifier, such as gene symbols, "
-            "with genes in the rows of the data."
+            f"The sets hold {identifier_kind(self._genes)} ({some(self._genes, 3)}), and the data "
+            f"{identifier_kind(genes)} ({some(genes, 3)}). Both must use one kind of identifier, "
+            "with genes in the rows of the data; cw.io can map identifiers to gene symbols."
         )
 
 
@@ -107,7 +109,3 @@ def match_genes(wanted: Sequence[str] | pd.Index, genes: pd.Index) -> np.ndarray
 
 def sizes_of(members: csr_array) -> np.ndarray:
     return np.diff(members.indptr)
-
-
-def listing(names: Sequence[object] | pd.Index, most: int = 5) -> str:
-    return ", ".join(map(str, names[:most])) + (", …" if len(names) > most else "")

@@ -1,4 +1,4 @@
-"""GSVA scores for a whole collection, and the sets that set a selection of patients apart."""
+"""Gene-set scores for a whole collection, and the sets that set a selection of patients apart."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,14 +11,8 @@ from numba import njit
 from ..collection import Collection
 from ..effects import Moments, Selection, fdr, hedges_g, pool, sides
 from ..errors import InputError
-from ..progress import reporting, stage
 from ..result import Result
-from .gsva import MIN_SAMPLES, gene_distributions, score_samples, walk_settings
-from .membership import MAX_SIZE, GeneSets, Membership, sizes_of
-
-# Gene panels measure slivers of most sets. Three genes carry little, and are weighted so.
-MIN_MEASURED = 3
-MAX_SCORES = 2_000_000_000
+from .significance import Significance, significance
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -77,7 +71,7 @@ class Enrichment(Result):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SetScores(Result):
-    """GSVA scores, each relative to the patient's own study, from `score_collection`.
+    """Gene-set scores from `score_collection`. GSVA's are relative to the patient's own study.
 
     Attributes
     ----------
@@ -142,16 +136,24 @@ class SetScores(Result):
         studies = pd.Index(self.studies.names, name="study")[counts]
         return Enrichment(
             ranking,
-            *(pd.DataFrame(part.T, self._index, studies) for part in (g, variance, coverage)),
+            effects=pd.DataFrame(g.T, self._index, studies),
+            variances=pd.DataFrame(variance.T, self._index, studies),
+            coverage=pd.DataFrame(coverage.T, self._index, studies),
             patients=(int(inside.sum()), int(outside.sum())),
             explanation=explanation,
         )
 
+    def significance(self, permutations: int = 1000, seed: int = 0) -> Significance:
+        """Each score's p-value against random gene sets of exactly the same size."""
+        return significance(self, permutations, seed)
+
     def headline(self) -> str:
+        is_gsva = self.parameters["method"] == "gsva"
         return " ".join(
             [
-                f"GSVA scores (Gaussian kernel) of {len(self.names):,} gene sets in "
-                f"{len(self.by_sample):,} samples, each relative to the patient's own study.",
+                "GSVA scores (Gaussian kernel)" if is_gsva else "ssGSEA scores",
+                f"of {len(self.names):,} gene sets in {len(self.by_sample):,} samples,",
+                "each relative to the patient's own study." if is_gsva else "each on its own.",
                 *self.notes,
             ]
         )
@@ -177,76 +179,6 @@ class SetScores(Result):
         return Moments(np.bincount(codes, minlength=len(total))[:, None], total, squares)
 
 
-def score_collection(
-    studies: Collection,
-    sets: GeneSets,
-    *,
-    exact: bool = False,
-    min_size: int = MIN_MEASURED,
-    max_size: int = MAX_SIZE,
-    preset: str = "default",
-) -> SetScores:
-    """Run GSVA within each study, ready for `SetScores.contrast`.
-
-    A study scores a set if it measured ``min_size`` of its genes. A set is left out if no study
-    scores it, or if any measured over ``max_size``. The other options are those of `gsva`.
-    """
-    tau, max_diff = walk_settings(preset, None, None)
-    membership = Membership(sets)
-    if len(membership.names) * len(studies.index) > MAX_SCORES:
-        raise InputError(
-            f"{len(membership.names):,} gene sets in {len(studies.index):,} samples pass the limit "
-            f"of {MAX_SCORES:,} scores (8 GB). Score the sets in parts."
-        )
-    membership.require_overlap(all_genes(studies))
-    by_sample = np.full((len(studies.index), len(membership.names)), np.nan, np.float32)
-    measured = np.zeros((len(studies), len(membership.names)), np.int32)
-    ranked_genes = np.zeros(len(studies), np.int32)
-    study_notes = []
-    with stage("Scoring gene sets") as advance:
-        for code, study in enumerate(studies):
-            rows = np.flatnonzero(studies.study_codes == code)
-            if len(rows) < MIN_SAMPLES:
-                study_notes.append(f"{study.name} has too few samples to score gene sets.")
-                continue
-            done = rows[0] / len(by_sample)
-            with reporting(lambda label, fraction, done=done: advance(done)):  # type: ignore[misc]
-                cdf, genes = gene_distributions(study.expression, exact=exact)
-                members = membership.among(genes)
-                sizes = measured[code] = sizes_of(members)
-                ranked_genes[code] = len(genes)
-                scored = (sizes >= min_size) & (sizes <= min(max_size, len(genes) - 1))
-                if not scored.any():
-                    study_notes.append(f"{study.name} measured too few genes of every set.")
-                    continue
-                scores = np.empty((len(rows), scored.sum()), np.float32)
-                score_samples(cdf, members[scored], scores, tau=tau, max_diff=max_diff)
-            by_sample[rows[0] : rows[-1] + 1, scored] = scores
-    usable, notes = membership.usable(
-        measured.max(axis=0), all_genes(studies), (min_size, max_size)
-    )
-    result = SetScores(
-        studies,
-        names=tuple(membership.names[usable]),
-        by_sample=by_sample if usable.all() else by_sample.compress(usable, axis=1),
-        measured=measured.compress(usable, axis=1),
-        sizes=membership.sizes[usable],
-        ranked_genes=ranked_genes,
-        parameters={"exact": exact, "tau": tau, "max_diff": max_diff}
-        | {"min_size": min_size, "max_size": max_size},
-        notes=(*notes, *study_notes),
-    )
-    # A first contrast sums each study, compiles and imports, so that no lasso has to wait for it.
-    result.contrast(np.arange(len(by_sample)) % 2 == 0)
-    return result
-
-
-def all_genes(studies: Collection) -> pd.Index:
-    """The genes that any study measured, in order of first appearance."""
-    first, *others = (study.expression.index for study in studies)
-    return first.append(others).unique().rename("gene")
-
-
 def position_of(name: str, names: pd.Index) -> int:
     if name not in names:
         raise InputError(f"The gene set {name!r} has no scores. Check its name, and the notes.")
@@ -257,9 +189,7 @@ def _ranking(
     names: pd.Index, g: np.ndarray, variance: np.ndarray, coverage: np.ndarray
 ) -> pd.DataFrame:
     pooled = pool(g, variance, trust=coverage)
-    # Laplace's rule for the chance that one more study agrees: 6 of 6 is worth more than 1 of 1.
-    strength = np.abs(pooled.effect) * (pooled.agree + 1) / (pooled.studies + 2)
-    order = np.argsort(-strength, kind="stable")[: np.count_nonzero(pooled.studies)]
+    order = pooled.order
     columns = {
         "set": names.to_numpy(),
         "effect": pooled.effect,

@@ -1,4 +1,4 @@
-"""GSVA's second step: the random walk down each sample's ranked genes, at set members alone."""
+"""The walk down ranked genes that GSVA and GSEA share, computed at the set members alone."""
 
 import numpy as np
 from numba import njit
@@ -9,7 +9,7 @@ LANES = 64
 
 
 def rank_genes(cdf: np.ndarray) -> np.ndarray:
-    """From samples × genes, each gene's place from 0 by falling value, ties in gene order."""
+    """From samples × genes within ±1, each gene's place by falling value, ties in gene order."""
     genes = cdf.shape[1]
     # Sorting the value and the gene packed in one integer is far faster than a stable argsort.
     bits = genes.bit_length()
@@ -29,14 +29,24 @@ def place_type(genes: int) -> np.dtype:
     return np.promote_types(np.min_scalar_type(genes), np.uint16)
 
 
+def rank_weights(genes: int, tau: float) -> np.ndarray:
+    """GSVA's weight for each place: its distance from the middle."""
+    return np.abs(genes / 2 - np.arange(genes)) ** tau
+
+
 def walk(
-    places: np.ndarray, members: csr_array, *, genes: int, tau: float, max_diff: bool
+    places: np.ndarray, members: csr_array, weights: np.ndarray, *, max_diff: bool
 ) -> np.ndarray:
-    """Score samples × sets, from each sample's ``places`` among ``genes`` ranked genes."""
-    weights = np.abs(genes / 2 - np.arange(genes)) ** tau
+    """Score samples × sets, from each sample's ``places`` for the genes.
+
+    ``weights`` are by place: the same for all samples, or one row for each of `LANES` samples.
+    """
+    weights = np.broadcast_to(weights, (LANES, weights.shape[-1]))
     starts, columns = members.indptr.astype(np.int64), members.indices.astype(np.int32, copy=False)
     lanes = np.zeros((places.shape[1], LANES), places.dtype)
-    scratch = np.empty((np.diff(starts).max(), LANES), places.dtype)
+    held = np.empty((np.diff(starts).max(), LANES), places.dtype)
+    # Kernels compile faster when they allocate nothing.
+    scratch = held, held.ravel(), np.zeros((len(held) + 1, LANES)), *np.empty((3, LANES))
     peaks, troughs = np.empty((2, members.shape[0], LANES))
     scores = np.empty((len(places), members.shape[0]))
     for first in range(0, len(places), LANES):
@@ -54,44 +64,42 @@ def _excursions(
     starts: np.ndarray,
     columns: np.ndarray,
     weights: np.ndarray,
-    held: np.ndarray,
+    scratch: tuple[np.ndarray, ...],
     peaks: np.ndarray,
     troughs: np.ndarray,
 ) -> None:
     """The highest and lowest point of each set's walk, for genes × LANES ``places``."""
     lanes = places.shape[1]
-    climbed = np.empty((len(held) + 1, lanes))
-    scale = np.empty(lanes)
-    climbed[0] = 0
+    held, held_flat, climbed, scale, peak, trough = scratch
     for row in range(len(starts) - 1):
         size = starts[row + 1] - starts[row]
         for i in range(size):
             gene = columns[starts[row] + i]
             for lane in range(lanes):
                 held[i, lane] = places[gene, lane]
-        _sort_lanes(held, size)
+        _sort_lanes(held_flat, size)
         for i in range(size):
-            before, after = climbed[i], climbed[i + 1]
-            for lane in range(lanes):
-                after[lane] = before[lane] + weights[held[i, lane]]
-        peak, trough = peaks[row], troughs[row]
+            for lane in range(LANES):
+                climbed[i + 1, lane] = climbed[i, lane] + weights[lane, held[i, lane]]
         for lane in range(lanes):
-            scale[lane] = 1 / climbed[size, lane]
+            scale[lane] = 1 / (climbed[size, lane] + 1e-300)
             peak[lane] = trough[lane] = 0
-        step = 1 / (len(weights) - size)
+        step = 1 / (weights.shape[1] - size)
         for i in range(size):
-            before, after, place = climbed[i], climbed[i + 1], held[i]
             for lane in range(lanes):
-                fallen = np.int32(place[lane] - i) * step
-                high, low = after[lane] * scale[lane] - fallen, before[lane] * scale[lane] - fallen
-                peak[lane] = high if high > peak[lane] else peak[lane]
-                trough[lane] = low if low < trough[lane] else trough[lane]
+                fallen = (np.float64(held[i, lane]) - i) * step
+                high = climbed[i + 1, lane] * scale[lane] - fallen
+                low = climbed[i, lane] * scale[lane] - fallen
+                # The built-in max compiles to masked stores here, which take twice as long.
+                peak[lane] = np.maximum(peak[lane], high)
+                trough[lane] = np.minimum(trough[lane], low)
+        for lane in range(lanes):
+            peaks[row, lane], troughs[row, lane] = peak[lane], trough[lane]
 
 
 @njit(nogil=True, cache=True)
-def _sort_lanes(held: np.ndarray, size: int) -> None:
-    """Sort the first rows of each column by Batcher's merge exchange, which never branches."""
-    flat = held.ravel()
+def _sort_lanes(flat: np.ndarray, size: int) -> None:
+    """Sort the first ``size`` values of each lane by Batcher's merge exchange, without branches."""
     top = 1
     while 2 * top < size:
         top *= 2
@@ -101,8 +109,9 @@ def _sort_lanes(held: np.ndarray, size: int) -> None:
         while gap > 0:
             for first in range(offset, size - gap, 2 * stride):
                 lower, upper = np.uint64(first * LANES), np.uint64((first + gap) * LANES)
-                for at in range(np.uint64(min(stride, size - gap - first) * LANES)):
+                rows = stride if stride < size - gap - first else size - gap - first
+                for at in range(np.uint64(rows * LANES)):
                     a, b = flat[lower + at], flat[upper + at]
-                    flat[lower + at], flat[upper + at] = min(a, b), max(a, b)
+                    flat[lower + at], flat[upper + at] = (a, b) if a < b else (b, a)
             span, offset, gap = span // 2, stride, span - stride
         stride //= 2

@@ -96,7 +96,7 @@ def demo(seed: int = 0) -> Collection:
         studies.append(
             as_study(name, values[measured], genes[measured], clinical=clinical, tables=tables)
         )
-    return Collection(studies)
+    return Collection(studies, source=f"cw.demo(seed={seed})" if seed else "cw.demo()")
 
 
 def demo_gene_sets() -> dict[str, list[str]]:

@@ -1,0 +1,90 @@
+"""Groups of patients set against the others of their study, gene by gene."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..clinical.groups import Groups, group_codes
+from ..collection import Collection
+from ..effects import MIN_PER_SIDE, Moments, Selection, hedges_g, sides
+from ..errors import InputError
+from ..prepare.text import some
+from ..progress import stage
+from ..study import Study
+
+
+class Comparisons(NamedTuple):
+    """Groups × samples for each side, false in the studies that do not count for the group."""
+
+    names: tuple[str, ...]
+    inside: np.ndarray
+    outside: np.ndarray
+    notes: tuple[str, ...]
+
+
+def comparisons(
+    studies: Collection,
+    groups: Groups,
+    against: Selection | None = None,
+    *,
+    fewest: tuple[int, int] = (MIN_PER_SIDE, MIN_PER_SIDE),
+) -> Comparisons:
+    """Set each group, or one selection, against the others in ``against``, by default everyone.
+
+    A study counts for a group if it has the ``fewest`` patients inside and outside it.
+    """
+    codes, names = group_codes(studies, groups)
+    names = names[:1] if names == ("selected", "rest") else names
+    present = np.intersect1d(codes, np.arange(len(names)))
+    if not len(present):
+        raise InputError("No patient is selected or in any group, so there is nothing to compare.")
+    kept, notes = {}, []
+    for code in present:
+        split = sides(studies, codes == code, against, fewest=fewest)
+        if split.explanation:
+            notes.append(f"Left out {names[code]}. {split.explanation}")
+            continue
+        kept[names[code]] = split.inside, split.outside
+        passed_over = np.unique(studies.study_codes[(codes == code) & ~split.inside])
+        if len(passed_over):
+            notes.append(
+                f"For {names[code]}, left out {some(studies.names[at] for at in passed_over)}: a "
+                f"study needs {fewest[0]} patients in the group and {fewest[1]} to compare with."
+            )
+    if not kept:
+        raise InputError(split.explanation)
+    inside, outside = np.stack(list(kept.values()), axis=1)
+    return Comparisons(tuple(kept), inside, outside, tuple(notes))
+
+
+def all_genes(studies: Iterable[Study]) -> pd.Index:
+    """The genes that any study measured, in order of first appearance."""
+    first, *others = (study.expression.index for study in studies)
+    return first.append(others).unique().rename("gene")
+
+
+def gene_effects(
+    studies: Collection, inside: np.ndarray, outside: np.ndarray, *, genes: pd.Index
+) -> tuple[np.ndarray, np.ndarray]:
+    """Hedges' g and its variance as studies × comparisons × genes, NaN where there is none.
+
+    ``inside`` and ``outside`` are comparisons × samples, both false in a study that does not count.
+    """
+    effects, variances = np.full((2, len(studies), len(inside), len(genes)), np.nan)
+    with stage("Comparing genes") as advance:
+        for code, study in enumerate(studies):
+            columns = studies.study_codes == code
+            rows = genes.get_indexer(study.expression.index)
+            values = study.expression.to_numpy()
+            if (rows < 0).any():
+                values, rows = values[rows >= 0], rows[rows >= 0]
+            counting = np.flatnonzero(inside[:, columns].any(axis=1))
+            both = np.vstack([side[counting][:, columns] for side in (inside, outside)]) * 1.0
+            sums = both.sum(axis=1, keepdims=True), both @ values.T, both @ (values**2).T
+            halves = (Moments(*half) for half in zip(*(np.split(s, 2) for s in sums), strict=True))
+            cells = np.ix_(counting, rows)
+            effects[code][cells], variances[code][cells] = hedges_g(*halves)
+            advance((code + 1) / len(studies))
+    return effects, variances

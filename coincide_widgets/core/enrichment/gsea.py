@@ -1,0 +1,213 @@
+"""Two-group GSEA (Subramanian et al. 2005), with labels compared and shuffled within studies."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from ..collection import Collection
+from ..effects import Selection, fdr
+from ..parallel import run_tasks
+from ..prepare.text import count
+from ..result import Result
+from .comparisons import all_genes, comparisons
+from .membership import MAX_SIZE, MIN_SIZE, GeneSets, Membership, sizes_of
+from .scores import position_of
+from .significance import check_permutations
+from .walk import LANES, rank_genes, walk
+
+# No side's standard deviation counts as less than this share of the study's, or a gene that is
+# constant on both sides would divide by zero and outweigh all the others.
+LEAST_SPREAD = 0.05
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Gsea(Result):
+    """Gene sets at the ends of the genes ranked for a selection, from `gsea`."""
+
+    scores: pd.DataFrame
+    genes: tuple[str, ...]
+    statistic: np.ndarray
+    member_places: np.ndarray
+    parameters: dict[str, Any]
+    notes: tuple[str, ...]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row a set, those that fewest shuffles match first, then by ``score``.
+
+        ``descriptive_p`` and ``descriptive_fdr`` are no test if expression chose the patients.
+        """
+        return self.scores.copy()
+
+    @property
+    def ranking(self) -> pd.Series:
+        """Each gene's signal-to-noise ratio, highest first."""
+        genes = pd.Index(self.genes, name="gene")
+        return pd.Series(self.statistic, genes, name="statistic", copy=True)
+
+    def running_sum(self, name: str) -> pd.DataFrame:
+        """One set's walk: ``gene``, ``statistic``, ``member`` and ``running_sum``, by rank."""
+        row = position_of(name, pd.Index(self.scores["set"]))
+        ends = np.cumsum([0, *self.scores["size"]])
+        member = np.isin(np.arange(len(self.genes)), self.member_places[ends[row] : ends[row + 1]])
+        climb = np.abs(self.statistic) * member
+        steps = climb / (climb.sum() or 1) - ~member / np.count_nonzero(~member)
+        table = self.ranking.reset_index().assign(member=member, running_sum=np.cumsum(steps))
+        return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="rank"))
+
+    def leading_edge(self, name: str) -> list[str]:
+        """The set's genes from the nearer end of the ranking to the walk's furthest point."""
+        path = self.running_sum(name)
+        turn = path["running_sum"].abs().idxmax()
+        edge = path.loc[:turn] if path.loc[turn, "running_sum"] > 0 else path.loc[turn:][::-1]
+        return edge["gene"][edge["member"]].tolist()
+
+    def headline(self) -> str:
+        inside, outside = self.parameters["patients"]
+        return " ".join(
+            [
+                f"GSEA of {count(len(self.scores), 'gene set')} for {inside:,} patients against "
+                f"{outside:,} in {count(self.parameters['studies'], 'study', 'studies')}. The "
+                "p-values are descriptive: they are no test if expression also chose the patients.",
+                *self.notes,
+            ]
+        )
+
+    def summary(self) -> pd.DataFrame:
+        return self.table
+
+
+class _Stratum(NamedTuple):
+    standardised: np.ndarray
+    gene_positions: np.ndarray
+    inside: np.ndarray
+
+
+def gsea(
+    studies: Collection,
+    selection: Selection,
+    sets: GeneSets,
+    *,
+    against: Selection | None = None,
+    permutations: int = 1000,
+    min_size: int = MIN_SIZE,
+    max_size: int = MAX_SIZE,
+    seed: int = 0,
+) -> Gsea:
+    """Find the gene sets that lie at either end of the genes, ranked for a selection of patients.
+
+    A gene's statistic is (μ₁ − μ₂)/(σ₁ + σ₂) in each study, averaged with weights n₁n₂/(n₁ + n₂).
+    It must be measured in half of the studies that have three patients on each side.
+
+    Parameters
+    ----------
+    against
+        The patients to compare with, by default all others.
+    permutations
+        How often the labels are shuffled within each study. A set's normalised score and p-value
+        use the shuffled scores of its own sign.
+    min_size, max_size
+        Sets with fewer or more ranked genes are left out, with a note.
+    """
+    check_permutations(permutations)
+    _, (inside,), (outside,), notes = comparisons(studies, studies.mask(selection), against)
+    membership = Membership(sets)
+    membership.require_overlap(all_genes(studies))
+    strata, genes = _strata(studies, inside, outside)
+    members = membership.among(genes)
+    usable, dropped = membership.usable(sizes_of(members), genes, (min_size, max_size))
+    members = members[usable]
+
+    statistic = _statistic(strata, [s.inside[None] for s in strata], len(genes)).astype(float)
+    places, score = (part[0] for part in _walk(statistic, members))
+    seeds = np.random.SeedSequence(seed).spawn(-(-permutations // LANES))
+    tasks = [(strata, members, child) for child in seeds]
+    null = np.vstack(list(run_tasks(_shuffled, tasks, "Shuffling patients")))[:permutations]
+    same_sign = (null >= 0) == (score >= 0)
+    shuffles = same_sign.sum(axis=0)
+    typical = np.abs(null).sum(axis=0, where=same_sign) / np.where(shuffles, shuffles, np.nan)
+    matched = np.sum(same_sign & (np.abs(null) >= np.abs(score)), axis=0)
+    p = (matched + 1) / (shuffles + 1)
+    # Not by normalised score: a real pathway's genes correlate, which widens its null, so it
+    # would rank below a set that holds a few strong genes by chance.
+    best = np.lexsort([-np.abs(score), matched])
+    table = pd.DataFrame(
+        {
+            "set": membership.names[usable],
+            "size": sizes_of(members),
+            "score": score,
+            "normalised": score / typical,
+            "descriptive_p": p,
+            "descriptive_fdr": fdr(p),
+        }
+    )
+    order = np.argsort(places)
+    parameters = {"permutations": permutations, "seed": seed, "studies": len(strata)}
+    return Gsea(
+        table.iloc[best].reset_index(drop=True),
+        genes=tuple(genes[order]),
+        statistic=statistic[0, order],
+        member_places=places[members[best].indices],
+        parameters=parameters | {"patients": (int(inside.sum()), int(outside.sum()))},
+        notes=(*notes, *dropped),
+    )
+
+
+def _strata(
+    studies: Collection, inside: np.ndarray, outside: np.ndarray
+) -> tuple[list[_Stratum], pd.Index]:
+    tables, labels = [], []
+    for code in np.unique(studies.study_codes[inside]):
+        own = studies.study_codes == code
+        compared = (inside | outside)[own]
+        expression = studies.studies[code].expression
+        values = expression.to_numpy()[:, compared]
+        varies = np.ptp(values, axis=1) > 0
+        values -= values.mean(axis=1, keepdims=True)
+        values = values[varies].astype(np.float32)
+        values /= values.std(axis=1, keepdims=True)
+        tables.append(pd.DataFrame(values, expression.index[varies], copy=False))
+        labels.append(inside[own][compared])
+    genes = all_genes(studies)
+    genes = genes[2 * np.sum([genes.isin(table.index) for table in tables], axis=0) >= len(tables)]
+    strata = []
+    for table, label in zip(tables, labels, strict=True):
+        positions = genes.get_indexer(table.index)
+        strata.append(_Stratum(table.to_numpy()[positions >= 0], positions[positions >= 0], label))
+    return strata, genes
+
+
+def _statistic(strata: list[_Stratum], labels: list[np.ndarray], genes: int) -> np.ndarray:
+    """Labellings × genes, from each study's labellings × samples."""
+    total = np.zeros((genes, len(labels[0])), np.float32)
+    weights = np.zeros((genes, 1), np.float32)
+    for (values, positions, inside), label in zip(strata, labels, strict=True):
+        n, n_in = len(inside), int(inside.sum())
+        n_out = n - n_in
+        chosen = label.T.astype(np.float32)
+        # A standardised gene sums to 0 and its squares to n, so one side's sums give the other's.
+        sums, squares = values @ chosen, values**2 @ chosen
+        variance_in = (squares - sums**2 / n_in) / (n_in - 1)
+        variance_out = (n - squares - sums**2 / n_out) / (n_out - 1)
+        spread = sum(np.sqrt(v.clip(min=LEAST_SPREAD**2)) for v in (variance_in, variance_out))
+        total[positions] += sums / spread
+        weights[positions] += n_in * n_out / n
+    return np.ascontiguousarray((total / weights).T)
+
+
+def _walk(statistic: np.ndarray, members: csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """The genes' places and the sets' scores, for one labelling or for `LANES` of them."""
+    places = rank_genes(statistic / (np.abs(statistic).max() or 1))
+    weights = np.abs(np.sort(-statistic, axis=1), dtype=float)
+    return places, walk(places, members, weights, max_diff=False)
+
+
+def _shuffled(
+    strata: list[_Stratum], members: csr_array, seed: np.random.SeedSequence
+) -> np.ndarray:
+    rng = np.random.default_rng(seed)
+    labels = [rng.permuted(np.tile(stratum.inside, (LANES, 1)), axis=1) for stratum in strata]
+    return _walk(_statistic(strata, labels, members.shape[1]), members)[1]

@@ -1,0 +1,58 @@
+"""Whether a list of genes holds more of a gene set than chance would give."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from ..effects import fdr
+from ..errors import InputError
+from .membership import GeneSets, Membership, match_genes, sizes_of
+
+
+def over_representation(
+    genes: Iterable[str], sets: GeneSets, universe: Iterable[str]
+) -> pd.DataFrame:
+    """Test each set's overlap with ``genes`` by the upper tail of the hypergeometric.
+
+    Parameters
+    ----------
+    universe
+        All the genes that could have been listed. Those outside it count for nothing.
+
+    Returns
+    -------
+    DataFrame
+        A row for each set with a gene in the universe, lowest p first: its ``size`` there, the
+        ``overlap``, the ``expected`` overlap, ``p``, ``fdr`` and the shared ``genes``.
+    """
+    from scipy.stats import hypergeom
+
+    if isinstance(genes, str):
+        raise InputError(f"Give a list of genes, such as [{genes!r}].")
+    known = pd.Index(list(universe)).astype(str).unique()
+    membership = Membership(sets)
+    membership.require_overlap(known)
+    positions = match_genes(list(genes), known)
+    if len(positions) and positions.max() < 0:
+        raise InputError("None of the listed genes is in the universe. Use the same identifiers.")
+    listed = pd.unique(positions[positions >= 0])
+    members = membership.among(known)
+    shared = members[:, listed].sorted_indices()
+    size, overlap = sizes_of(members), sizes_of(shared)
+    # Thousands of sets have few distinct sizes and overlaps, and scipy's tail is slow.
+    cases, case_of = np.unique([size, overlap], axis=1, return_inverse=True)
+    p = hypergeom.sf(cases[1] - 1, len(known), cases[0], len(listed))[case_of.ravel()]
+    names = known.to_numpy()[listed][shared.indices]
+    table = pd.DataFrame(
+        {
+            "set": membership.names,
+            "size": size,
+            "overlap": overlap,
+            "expected": size * len(listed) / len(known),
+            "p": p,
+            "fdr": fdr(np.where(size > 0, p, np.nan)),
+            "genes": [", ".join(part) for part in np.split(names, shared.indptr[1:-1])],
+        }
+    )
+    return table[size > 0].sort_values("p", kind="stable", ignore_index=True)

@@ -1,0 +1,90 @@
+"""Gene sets built from a group of patients."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..collection import Collection
+from ..effects import Selection, pool
+from ..errors import InputError
+from ..result import Result
+from .comparisons import all_genes, comparisons, gene_effects
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Signature(Result):
+    """The genes that are most up and most down in a group, from `signature`."""
+
+    chosen: pd.DataFrame
+    size: int
+    alpha: float
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """``gene``, ``direction``, ``effect`` (Hedges' g), ``agree``, ``studies`` and the p."""
+        return self.chosen.copy()
+
+    @property
+    def up(self) -> list[str]:
+        return self.chosen["gene"][self.chosen["direction"] == "up"].tolist()
+
+    @property
+    def down(self) -> list[str]:
+        return self.chosen["gene"][self.chosen["direction"] == "down"].tolist()
+
+    def as_sets(self, name: str) -> dict[str, list[str]]:
+        """The gene sets ``NAME_UP`` and ``NAME_DOWN``, without an empty one."""
+        sets = {f"{name}_UP": self.up, f"{name}_DOWN": self.down}
+        return {label: genes for label, genes in sets.items() if genes}
+
+    def headline(self) -> str:
+        return (
+            f"A signature of {len(self.up)} genes up and {len(self.down)} down. These patients "
+            "chose the genes, so confirm it in another cohort."
+        )
+
+    def summary(self) -> pd.DataFrame:
+        return self.table
+
+
+def signature(
+    studies: Collection,
+    selection: Selection,
+    *,
+    against: Selection | None = None,
+    size: int = 20,
+    alpha: float = 0.05,
+) -> Signature:
+    """Choose the genes that best set a selection of patients apart, within each study.
+
+    In one study the order is that of the genes' Pearson correlation with being selected.
+
+    Parameters
+    ----------
+    against
+        The patients to compare with, by default all others.
+    size, alpha
+        The most genes in each direction, and the highest p-value that one may have. A gene must
+        also be measured in half of the studies that count.
+    """
+    if size < 1:
+        raise InputError(f"A signature's size must be at least 1, not {size}.")
+    _, inside, outside, _ = comparisons(studies, studies.mask(selection), against)
+    genes = all_genes(studies)
+    effects, variances = gene_effects(studies, inside, outside, genes=genes)
+    pooled = pool(effects[:, 0], variances[:, 0])
+    table = pd.DataFrame(
+        {
+            "gene": genes,
+            "direction": np.where(pooled.effect > 0, "up", "down"),
+            "effect": pooled.effect,
+            "agree": pooled.agree,
+            "studies": pooled.studies,
+            "descriptive_p": pooled.p,
+        }
+    ).iloc[pooled.order]
+    counting = len(np.unique(studies.study_codes[inside[0]]))
+    eligible = table[(table["descriptive_p"] < alpha) & (2 * table["studies"] >= counting)]
+    ends = [eligible[eligible["direction"] == side].head(size) for side in ("up", "down")]
+    return Signature(pd.concat(ends, ignore_index=True), size, alpha)

@@ -1,0 +1,197 @@
+"""Which patients score significantly on a gene set, and whether they gather in a group."""
+
+from dataclasses import dataclass
+from functools import cache, reduce
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+from scipy.special import gammaln
+
+from ..clinical.groups import Groups
+from ..collection import Collection
+from ..effects import fdr
+from ..errors import InputError
+from ..parallel import run_tasks
+from ..progress import stage
+from ..result import Result
+from .comparisons import comparisons
+from .ssgsea import walk_area
+from .walk import place_type, rank_weights, walk
+
+if TYPE_CHECKING:
+    from .scores import SetScores
+
+MAX_PERMUTATIONS = 100_000
+# Members that one task's random sets may hold in all: about 0.1 s of work.
+MEMBERS_PER_TASK = 50_000_000
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Significance(Result):
+    """Permutation p-values for each set and sample, from `SetScores.significance`.
+
+    Random sets ignore the correlation between a real set's genes, so far more than 5% of patients
+    may pass 0.05. `enriched` compares patients with each other, and is not misled by this.
+    """
+
+    studies: Collection
+    names: tuple[str, ...]
+    p_up: np.ndarray
+    p_down: np.ndarray
+    parameters: dict[str, Any]
+
+    @property
+    def up(self) -> pd.DataFrame:
+        """Sets × samples: the chance that a random set scores at least as high."""
+        return self._frame(self.p_up)
+
+    @property
+    def down(self) -> pd.DataFrame:
+        """Sets × samples: the chance that a random set scores at least as low."""
+        return self._frame(self.p_down)
+
+    def enriched(self, groups: Groups, alpha: float = 0.05) -> pd.DataFrame:
+        """Test whether each group holds more significant patients than its studies would give.
+
+        The test is hypergeometric within each study, and exact for the sum over studies.
+
+        Parameters
+        ----------
+        groups
+            A grouping such as ``atlas.labels``, a clinical column's name, or a selection.
+        alpha
+            The p-value up to which a patient is significant.
+
+        Returns
+        -------
+        DataFrame
+            A row a group, set and direction: the group's ``patients``, how many are
+            ``significant`` and ``expected`` to be, ``descriptive_p`` and, within the group,
+            ``descriptive_fdr``. These are no test if expression also made the groups.
+        """
+        if not 0 < alpha < 1:
+            raise InputError(f"alpha must lie between 0 and 1, not {alpha}.")
+        compared = comparisons(self.studies, groups)
+        passed = np.hstack([self.p_up <= np.float32(alpha), self.p_down <= np.float32(alpha)])
+        labels = {"set": self.names * 2, "direction": np.repeat(["up", "down"], len(self.names))}
+        tables = []
+        for name, inside, outside in zip(*compared[:3], strict=True):
+            table = pd.DataFrame({"group": name} | labels | self._test(passed, inside, outside))
+            table = table[table["patients"] > 0]
+            table = table.assign(descriptive_fdr=fdr(table["descriptive_p"].to_numpy()))
+            tables.append(table.sort_values(["descriptive_p", "expected"], kind="stable"))
+        return pd.concat(tables, ignore_index=True)
+
+    def headline(self) -> str:
+        return (
+            f"P-values of {len(self.names):,} gene sets in {len(self.p_up):,} samples, against "
+            f"{self.parameters['permutations']:,} random sets of each size."
+        )
+
+    def summary(self) -> pd.DataFrame:
+        counts = {"up": self.p_up <= 0.05, "down": self.p_down <= 0.05}
+        columns = {f"samples_{name}": passed.sum(axis=0) for name, passed in counts.items()}
+        return pd.DataFrame(columns, pd.Index(self.names, name="set"))
+
+    def _frame(self, p: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(p.T, pd.Index(self.names, name="set"), self.studies.index, copy=True)
+
+    def _test(
+        self, passed: np.ndarray, inside: np.ndarray, outside: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        strata = []
+        for code in np.unique(self.studies.study_codes[inside]):
+            own = self.studies.study_codes == code
+            ours, theirs = passed[own & inside], passed[own & outside]
+            scored = np.tile(np.isfinite(self.p_up[own.argmax()]), 2)
+            hits = ours.sum(axis=0)
+            counts = len(ours) + len(theirs), hits + theirs.sum(axis=0), len(ours) * scored, hits
+            strata.append(np.broadcast_arrays(*counts))
+        n, marked, drawn, found = np.stack(strata, axis=1)
+        return {
+            "patients": drawn.sum(axis=0),
+            "significant": found.sum(axis=0),
+            "expected": (drawn * marked / n).sum(axis=0),
+            "descriptive_p": stratified_tail(found.sum(axis=0), np.stack([n, marked, drawn])),
+        }
+
+
+def significance(scores: "SetScores", permutations: int, seed: int) -> Significance:
+    check_permutations(permutations)
+    p_up, p_down = np.full((2, *scores.by_sample.shape), np.nan, np.float32)
+    cells, tasks = [], []
+    # The null depends on the number of genes and the size alone, so like studies share it.
+    for genes in np.unique(scores.ranked_genes):
+        alike = np.flatnonzero(scores.ranked_genes == genes)
+        sizes = np.unique(scores.measured[alike])
+        sizes = sizes[(sizes >= scores.parameters["min_size"]) & (sizes < genes)]
+        parts = np.cumsum(sizes) * permutations // MEMBERS_PER_TASK
+        for part in np.unique(parts):
+            cells.append((alike, sizes[parts == part]))
+            tasks.append((int(genes), sizes[parts == part], scores.parameters, permutations, seed))
+    nulls = run_tasks(_null_scores, tasks, "Scoring random gene sets")
+    for (alike, sizes), null in zip(cells, nulls, strict=True):
+        for code in alike:
+            rows = slice(*np.searchsorted(scores.studies.study_codes, [code, code + 1]))
+            for size, ascending in zip(sizes, null, strict=True):
+                columns = np.flatnonzero(scores.measured[code] == size)
+                seen = scores.by_sample[rows, columns]
+                higher = permutations - np.searchsorted(ascending, seen, side="left")
+                lower = np.searchsorted(ascending, seen, side="right")
+                p_up[rows, columns] = (higher + 1) / (permutations + 1)
+                p_down[rows, columns] = (lower + 1) / (permutations + 1)
+    parameters = scores.parameters | {"permutations": permutations, "seed": seed}
+    return Significance(scores.studies, scores.names, p_up, p_down, parameters)
+
+
+def check_permutations(permutations: int) -> None:
+    if not isinstance(permutations, int | np.integer) or not 20 <= permutations <= MAX_PERMUTATIONS:
+        raise InputError(
+            f"permutations must be a whole number from 20 to {MAX_PERMUTATIONS:,}, "
+            f"not {permutations!r}."
+        )
+
+
+def stratified_tail(found: np.ndarray, urns: np.ndarray) -> np.ndarray:
+    """For each test, the chance that hypergeometric draws from its urns sum to ``found`` or more.
+
+    ``urns`` is (total, marked, drawn) × urns × tests.
+    """
+    chances = cache(_hypergeometric)
+    tails = np.ones(len(found))
+    with stage("Counting significant patients") as advance:
+        for test in np.flatnonzero(found):
+            parts = [chances(*urn) for urn in urns[:, :, test].T.tolist()]
+            tails[test] = reduce(np.convolve, parts)[found[test] :].sum()
+            if test % 200 == 0:
+                advance(test / len(found))
+    return tails.clip(max=1)
+
+
+def _hypergeometric(total: int, marked: int, drawn: int) -> np.ndarray:
+    found = np.arange(min(marked, drawn) + 1)
+    ways = _log_choose(marked, found) + _log_choose(total - marked, drawn - found)
+    return np.exp(ways - _log_choose(total, drawn))
+
+
+def _log_choose(n: int, k: np.ndarray | int) -> np.ndarray:
+    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+
+
+def _null_scores(
+    genes: int, sizes: np.ndarray, parameters: dict[str, Any], permutations: int, seed: int
+) -> np.ndarray:
+    """Sizes × ascending scores of random sets: the first genes of random orders."""
+    rng = np.random.default_rng([seed, genes, sizes[0]])
+    draws = [rng.choice(genes, sizes[-1], replace=False) for _ in range(permutations)]
+    places = np.array(draws, place_type(genes))
+    members = csr_array(np.arange(sizes[-1]) < sizes[:, None])
+    if parameters["method"] == "gsva":
+        weights = rank_weights(genes, parameters["tau"])
+        null = walk(places, members, weights, max_diff=parameters["max_diff"])
+    else:
+        weights = (genes - places.astype(float)) ** parameters["tau"]
+        null = walk_area(places, members, weights, genes=genes) / genes
+    return np.sort(null.T.astype(np.float32), axis=1)
