@@ -8,6 +8,8 @@ import numpy as np
 from ..collection import Collection
 from ..errors import InputError
 
+MIN_PATIENTS = 5
+
 
 @dataclass(frozen=True)
 class FollowUp:
@@ -22,7 +24,7 @@ class FollowUp:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, keep: np.ndarray) -> "FollowUp":
+    def take(self, keep: np.ndarray | slice) -> "FollowUp":
         return FollowUp(*(values[keep] for values in vars(self).values()))
 
     def risk_sets(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

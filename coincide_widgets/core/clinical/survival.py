@@ -11,12 +11,11 @@ from ..errors import InputError
 from ..prepare.text import count
 from ..result import Result
 from .adjustment import adjust, no_adjustment
+from .cox import Cox, cox
 from .curves import Z95, Curve, confidence_band, kaplan_meier, median_time, restricted_mean
-from .followup import FollowUp, drop_sparse, follow_up
+from .followup import MIN_PATIENTS, FollowUp, drop_sparse, follow_up
 from .groups import Groups, group_codes, tally
 from .logrank import log_rank
-
-MIN_PATIENTS = 5
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -140,6 +139,19 @@ class Survival(Result):
         margin = Z95 * table["se"]
         lower, upper = (table["mean"] - margin).clip(0), (table["mean"] + margin).clip(0, months)
         return table.assign(lower=lower, upper=upper, months=float(months))
+
+    def cox(self, covariates: Sequence[str] = (), *, reference: str | None = None) -> Cox:
+        """Hazard ratios of the same groups, endpoint and horizon; see `cox`."""
+        return cox(
+            self.collection,
+            self.labels,
+            self.endpoint,
+            covariates=covariates,
+            horizon=self.horizon,
+            reference=reference,
+            study=self.study,
+            min_patients=self.min_patients,
+        )
 
     def headline(self) -> str:
         if not self.groups:

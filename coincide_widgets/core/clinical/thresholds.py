@@ -13,9 +13,8 @@ from ..errors import InputError
 from ..prepare.text import count
 from ..progress import stage
 from ..result import Result
-from .followup import FollowUp, drop_sparse, follow_up, run_starts
+from .followup import MIN_PATIENTS, FollowUp, drop_sparse, follow_up, run_starts
 from .logrank import log_rank, whitener
-from .survival import MIN_PATIENTS
 
 PERMUTATIONS_AT_ONCE = 100
 

@@ -1,0 +1,75 @@
+"""Clinical columns as statistics need them: each one either numbers or a few levels."""
+
+import numpy as np
+import pandas as pd
+
+from ..collection import Collection
+from ..prepare.endpoints import find_endpoints
+from ..prepare.samples import PATIENT_COLUMNS
+from ..prepare.text import UNKNOWN, as_text, key_of
+
+MAX_LEVELS = 60
+# A column stays a measurement despite a few words, such as an age of ">89".
+LEAST_NUMERIC = 0.9
+
+
+def tidy(column: pd.Series) -> pd.Series:
+    """Floats, or a categorical of text in which case and words such as "unknown" are resolved."""
+    if pd.api.types.is_bool_dtype(column):
+        column = column.astype(object)
+    elif pd.api.types.is_numeric_dtype(column):
+        values = column.astype(float)
+        return values.where(np.isfinite(values))
+    codes, distinct = pd.factorize(column, sort=column.dtype == "category")
+    labels = pd.Series(as_text(distinct), dtype=object)
+    lower = labels.str.lower()
+    # "None" is a real level of a treatment column.
+    labels = labels.groupby(lower).transform("first").mask(lower.isin(UNKNOWN - {"none"}))
+    if column.dtype == "category":
+        levels = list(labels.dropna().unique())
+    else:
+        numbers = pd.to_numeric(labels, errors="coerce").astype(float)
+        sizes = np.bincount(codes + 1, minlength=len(labels) + 1)[1:]
+        share = sizes[numbers.notna()].sum() / max(sizes[labels.notna()].sum(), 1)
+        if share == 1 or (share >= LEAST_NUMERIC and numbers.nunique() > 10):
+            return tidy(
+                pd.Series(np.append(numbers, np.nan)[codes], column.index, name=column.name)
+            )
+        levels = sorted(labels.dropna().unique())
+    renumbered = np.append(pd.Index(levels, dtype=object).get_indexer(labels), -1)[codes]
+    return pd.Series(pd.Categorical.from_codes(renumbered, levels), column.index, name=column.name)
+
+
+def as_levels(column: pd.Series) -> pd.Series:
+    """A tidy column as a categorical, with each distinct number a level."""
+    if column.dtype == "category":
+        return column
+    levels = column.astype("category")
+    return levels.cat.rename_categories(as_text(levels.cat.categories))
+
+
+def endpoint_columns(studies: Collection) -> set[str]:
+    """The columns that hold survival times and statuses, which only survival methods can read."""
+    layouts = {tuple(study.clinical.columns): study.clinical for study in studies}
+    endpoints = (e for clinical in layouts.values() for e in find_endpoints(clinical).values())
+    return {name for e in endpoints for name in (e.time, e.status, e.death, e.start) if name}
+
+
+def variables(studies: Collection) -> dict[str, pd.Series]:
+    """The tidy clinical columns that describe patients: no IDs, free text, constants or endpoints."""
+    outcomes, found = endpoint_columns(studies), {}
+    for name, cells in studies.clinical.items():
+        if name in outcomes or key_of(name) in PATIENT_COLUMNS:
+            continue
+        column = tidy(cells)
+        distinct = column.nunique()
+        # A batch column has many levels over a collection, but few within one study.
+        per_study = (
+            column.groupby(studies.study_codes).nunique().max()
+            if distinct > MAX_LEVELS
+            else distinct
+        )
+        naming = per_study > MAX_LEVELS or distinct > max(column.count() / 2, 5)
+        if distinct > 1 and not (column.dtype == "category" and naming):
+            found[name] = column
+    return found

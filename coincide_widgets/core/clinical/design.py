@@ -1,0 +1,117 @@
+"""The columns of a regression on groups and covariates, for the patients who have them all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..collection import Collection
+from ..errors import InputError
+from ..prepare.text import count, some
+from .columns import MAX_LEVELS, tidy
+from .followup import drop_sparse
+from .groups import Groups, clinical_column, group_codes
+
+GROUP = "group"
+LEAST_PER_LEVEL = 5
+
+
+@dataclass(frozen=True)
+class Design:
+    """``keep`` marks the candidates used; ``terms`` describes each column of ``matrix``."""
+
+    keep: np.ndarray
+    matrix: np.ndarray
+    terms: pd.DataFrame
+    of_groups: np.ndarray
+    reference: str
+    notes: tuple[str, ...]
+
+
+def design(
+    studies: Collection,
+    groups: Groups,
+    rows: np.ndarray,
+    event: np.ndarray,
+    covariates: Sequence[str],
+    reference: str | None,
+    min_patients: int,
+) -> Design:
+    """Code the candidates at ``rows`` of the collection, whose outcomes are ``event``."""
+    codes, names = group_codes(studies, groups)
+    codes, source = codes[rows], studies.study_codes[rows]
+    columns = {name: tidy(clinical_column(studies, name)).iloc[rows] for name in covariates}
+    assigned = codes >= 0
+    complete, notes = _complete_cases(columns, assigned)
+    if lost := set(source[assigned]) - set(source[complete]):
+        whole = some((studies.names[code] for code in sorted(lost)), 8)
+        notes.append(f"That leaves nobody from {whole}.")
+    keep, group, kept, sparse = drop_sparse(np.where(complete, codes, -1), min_patients)
+    if len(sparse):
+        left_out = ", ".join(names[code] for code in sparse)
+        notes.append(f"Left out, with under {min_patients} patients: {left_out}.")
+    shown = [names[code] for code in kept]
+    if len(shown) < 2:
+        problem = f"A model needs two groups of {min_patients} patients with this outcome."
+        remedy = (
+            "Leave out a covariate." if (assigned & ~complete).any() else "Choose larger groups."
+        )
+        raise InputError(" ".join([problem, *notes, remedy]))
+    if reference is None:
+        # The group with events in the most studies gives the most studies a ratio of their own.
+        cells = np.unique((source[keep] * len(shown) + group)[event[keep]])
+        reference = shown[np.bincount(cells % len(shown), minlength=len(shown)).argmax()]
+    elif reference not in shown:
+        raise InputError(f"The reference {reference!r} is not among the groups: {some(shown, 12)}.")
+
+    blocks = [_indicators(GROUP, pd.Series(pd.Categorical.from_codes(group, shown)), reference)]
+    for name, column in columns.items():
+        blocks.append(_covariate(name, column[keep].reset_index(drop=True), notes))
+    coded = [column for block in blocks for column in block]
+    matrix = np.column_stack([values for *_, values in coded]).astype(float)
+    terms = pd.DataFrame([label for *label, _ in coded], columns=["variable", "level", "against"])
+    of_groups = np.arange(len(terms)) < len(shown) - 1
+    return Design(keep, matrix, terms, of_groups, reference, tuple(notes))
+
+
+def _complete_cases(
+    columns: dict[str, pd.Series], assigned: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
+    complete, lacking = assigned.copy(), []
+    for name, column in columns.items():
+        gaps = column.isna().to_numpy() & assigned
+        complete &= ~gaps
+        if gaps.any():
+            lacking.append(f"{name} ({gaps.sum():,})")
+    lost = count(int((assigned & ~complete).sum()), "patient")
+    return complete, [f"Left out {lost} with no {' or '.join(lacking)}."] if lacking else []
+
+
+_Column = tuple[str, str, str, np.ndarray]
+
+
+def _indicators(name: str, levels: pd.Series, baseline: str) -> list[_Column]:
+    others = [level for level in levels.cat.categories if level != baseline]
+    return [(name, level, baseline, (levels == level).to_numpy()) for level in others]
+
+
+def _covariate(name: str, column: pd.Series, notes: list[str]) -> list[_Column]:
+    if column.nunique() < 2:
+        notes.append(f"Left out {name}, which is the same for all these patients.")
+        return []
+    if column.dtype != "category":
+        return [(name, "per unit", "", column.to_numpy())]
+    column = column.cat.remove_unused_categories()
+    sizes = column.value_counts(sort=False)
+    if len(sizes) > MAX_LEVELS:
+        raise InputError(
+            f"The covariate {name} has {len(sizes)} different words, such as {some(sizes.index)}, "
+            f"and a model takes {MAX_LEVELS}. Recode it as a few levels, or as numbers."
+        )
+    rare = sizes.index[sizes < LEAST_PER_LEVEL]
+    if 1 < len(rare) < len(sizes):
+        notes.append(f"Joined the rare levels of {name}: {some(rare, 6)}.")
+        column = column.cat.add_categories("rare levels").mask(column.isin(rare), "rare levels")
+        column = column.cat.remove_unused_categories()
+    return _indicators(name, column, column.value_counts(sort=False).idxmax())
