@@ -13,7 +13,7 @@ from ..parallel import run_tasks
 from ..prepare.text import count
 from ..result import Result
 from .comparisons import all_genes, comparisons
-from .membership import MAX_SIZE, MIN_SIZE, GeneSets, Membership, sizes_of
+from .membership import MAX_SIZE, MIN_SIZE, Membership, SetsByName, sizes_of
 from .scores import position_of
 from .significance import check_permutations
 from .walk import LANES, rank_genes, walk
@@ -89,7 +89,7 @@ class _Stratum(NamedTuple):
 def gsea(
     studies: Collection,
     selection: Selection,
-    sets: GeneSets,
+    sets: SetsByName,
     *,
     against: Selection | None = None,
     permutations: int = 1000,

@@ -13,7 +13,7 @@ from ..parallel import run_tasks
 from ..prepare.text import some
 from ..study import Study
 from . import kernel_cdf
-from .membership import MAX_SIZE, MIN_SIZE, GeneSets, Membership, sizes_of
+from .membership import MAX_SIZE, MIN_SIZE, Membership, SetsByName, sizes_of
 from .walk import LANES, rank_genes, rank_weights, walk
 
 Kernel = Callable[[np.ndarray], np.ndarray]
@@ -33,7 +33,7 @@ PRESETS = {"default": (1.0, True), "paper": (0.25, False)}
 
 def gsva(
     expression: pd.DataFrame | Study,
-    sets: GeneSets,
+    sets: SetsByName,
     *,
     kernel: str = "auto",
     exact: bool = False,

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..prepare.genes import identifier_kind
 from ..prepare.text import some
 
-GeneSets = Mapping[str, Collection[str]]
+SetsByName = Mapping[str, Collection[str]]
 
 MIN_SIZE = 5
 MAX_SIZE = 500
@@ -20,7 +20,7 @@ MAX_SIZE = 500
 class Membership:
     """Gene sets, indexed once so that they can be matched to many studies."""
 
-    def __init__(self, sets: GeneSets) -> None:
+    def __init__(self, sets: SetsByName) -> None:
         if not isinstance(sets, Mapping) or not sets:
             raise InputError(
                 "Gene sets must map at least one name to its genes, such as {'ER': ['ESR1', ...]}. "

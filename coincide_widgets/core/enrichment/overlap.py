@@ -7,11 +7,11 @@ import pandas as pd
 
 from ..effects import fdr
 from ..errors import InputError
-from .membership import GeneSets, Membership, match_genes, sizes_of
+from .membership import Membership, SetsByName, match_genes, sizes_of
 
 
 def over_representation(
-    genes: Iterable[str], sets: GeneSets, universe: Iterable[str]
+    genes: Iterable[str], sets: SetsByName, universe: Iterable[str]
 ) -> pd.DataFrame:
     """Test each set's overlap with ``genes`` by the upper tail of the hypergeometric.
 

@@ -12,7 +12,7 @@ from ..progress import reporting, stage
 from ..study import Study
 from .comparisons import all_genes
 from .gsva import MIN_SAMPLES, gene_distributions, gsva_block, score_samples, walk_settings
-from .membership import MAX_SIZE, GeneSets, Membership, sizes_of
+from .membership import MAX_SIZE, Membership, SetsByName, sizes_of
 from .scores import SetScores
 from .ssgsea import TAU, ssgsea_block
 
@@ -23,7 +23,7 @@ MAX_SCORES = 2_000_000_000
 
 def score_collection(
     studies: Collection | Study,
-    sets: GeneSets,
+    sets: SetsByName,
     *,
     method: str = "gsva",
     exact: bool = False,

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from ..study import Study
 from .gsva import checked, score_samples
-from .membership import MAX_SIZE, MIN_SIZE, GeneSets, Membership, sizes_of
+from .membership import MAX_SIZE, MIN_SIZE, Membership, SetsByName, sizes_of
 from .walk import rank_genes
 
 TAU = 0.25
@@ -16,7 +16,7 @@ TAU = 0.25
 
 def ssgsea(
     expression: pd.DataFrame | Study,
-    sets: GeneSets,
+    sets: SetsByName,
     *,
     tau: float = TAU,
     normalise: bool = True,

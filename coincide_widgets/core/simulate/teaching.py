@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..collection import Collection
+from ..gene_sets import GeneSets
 from .draws import (
     as_study,
     draw_baseline,
@@ -99,7 +100,7 @@ def demo(seed: int = 0) -> Collection:
     return Collection(studies, source=f"cw.demo(seed={seed})" if seed else "cw.demo()")
 
 
-def demo_gene_sets() -> dict[str, list[str]]:
+def demo_gene_sets() -> GeneSets:
     """Give gene sets for `demo`, of any seed: one for each simulated programme, and random ones.
 
     Like a curated set, a programme's set misses some of its genes and holds some strangers.
@@ -113,7 +114,8 @@ def demo_gene_sets() -> dict[str, list[str]]:
     for number in range(1, RANDOM_SETS + 1):
         drawn = rng.choice(GENES, rng.integers(15, 80), replace=False)
         sets[f"SIMULATED_RANDOM_{number:02d}"] = np.sort(drawn)
-    return {name: genes[members].tolist() for name, members in sets.items()}
+    named = {name: genes[members] for name, members in sets.items()}
+    return GeneSets(named, source="cw.demo_gene_sets()")
 
 
 def _programme_members() -> np.ndarray:

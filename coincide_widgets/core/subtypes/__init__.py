@@ -1,17 +1,26 @@
 """CoINcIDE: patient subtypes that replicate across studies."""
 
+from .baselines import CentroidCalls, Concatenation, centroid_calls, concatenate
 from .consensus import Consensus, consensus_cluster
 from .discovery import discover
 from .genes import meta_rank
+from .markers import Markers, compare_genes, markers
 from .own_labels import nearest_centroid
 from .result import Subtypes
 from .settings import snap
 
 __all__ = [
+    "CentroidCalls",
+    "Concatenation",
     "Consensus",
+    "Markers",
     "Subtypes",
+    "centroid_calls",
+    "compare_genes",
+    "concatenate",
     "consensus_cluster",
     "discover",
+    "markers",
     "meta_rank",
     "nearest_centroid",
     "snap",

@@ -11,7 +11,7 @@ from ..clinical.groups import Groups
 from ..collection import Collection
 from ..effects import Selection, fdr, pool
 from ..enrichment.comparisons import Comparisons, all_genes, comparisons, gene_effects
-from ..enrichment.membership import GeneSets, match_genes
+from ..enrichment.membership import SetsByName, match_genes
 from ..enrichment.overlap import over_representation
 from ..errors import InputError
 from ..prepare.text import count, some
@@ -92,7 +92,7 @@ class Markers(Result):
             }
         )
 
-    def over_representation(self, sets: GeneSets, direction: str = "up") -> pd.DataFrame:
+    def over_representation(self, sets: SetsByName, direction: str = "up") -> pd.DataFrame:
         """Test each group's markers for overlap with gene sets, among the genes scored for it.
 
         The FDR is over all sets, within the group. It is descriptive: genes are not independent.

@@ -1,0 +1,55 @@
+"""The figure that compares concatenation's clusters with studies or subtypes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from bokeh.models import FactorRange, HoverTool, Legend, LegendItem
+from bokeh.plotting import figure
+
+from ..core.clinical.groups import Groups
+from ..core.subtypes.baselines import METHODS, Concatenation
+from .style import INK, PALETTE, base_figure, colour
+
+__all__ = ["concatenation"]
+
+
+def concatenation(
+    results: Concatenation | Sequence[Concatenation], groups: Groups = "study"
+) -> figure:
+    """A bar for each cluster of each correction, split by study or by another grouping.
+
+    Bars of one colour each, when split by study, mean that the clusters are just the studies.
+    """
+    results = [results] if isinstance(results, Concatenation) else results
+    counts = pd.concat({METHODS[result.method]: result.make_up(groups) for result in results})
+    bars = counts.index.tolist()
+    plot = base_figure(y_label="Patients", x_range=FactorRange(*bars), height=270)
+    values = counts.to_numpy()
+    tops, items = values.cumsum(axis=1), []
+    for code in np.flatnonzero(values.any(axis=0)):
+        name = counts.columns[code]
+        source = {
+            "bar": bars,
+            "group": [name] * len(bars),
+            "patients": values[:, code],
+            "bottom": tops[:, code] - values[:, code],
+            "top": tops[:, code],
+        }
+        fill = colour(-1 if code == values.shape[1] - 1 else code)
+        part = plot.vbar("bar", 0.85, "top", "bottom", source=source, color=fill, line_width=0)
+        items.append(LegendItem(label={"value": name}, renderers=[part]))
+    if len(items) <= len(PALETTE):
+        legend = Legend(items=items[::-1], border_line_color=None, background_fill_color=None)
+        legend.update(label_text_font_size="11px", spacing=0, padding=0, glyph_height=14)
+        plot.add_layout(legend, "right")
+    plot.add_tools(HoverTool(tooltips=[("Group", "@group"), ("Patients", "@patients")]))
+    plot.y_range.start = 0
+    plot.xgrid.visible = False
+    plot.xaxis.update(
+        major_label_text_font_size="9px",
+        group_text_color=INK,
+        group_text_font_size="11px",
+        separator_line_color=None,
+    )
+    return plot

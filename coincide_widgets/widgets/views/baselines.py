@@ -1,0 +1,60 @@
+"""What joining all studies in one matrix would have found."""
+
+import pandas as pd
+
+from ...core.subtypes.baselines import METHODS, centroid_calls, concatenate
+from ...io import read_matrix
+from ...plots.baselines import concatenation
+from ..page import Page
+
+
+def draw(page: Page) -> None:
+    page.text(
+        "The usual alternative joins all studies in one matrix, corrects for study, and clusters "
+        "once. It cannot say whether a cluster replicates, and its corrections assume that every "
+        "study has the same mix of subtypes."
+    )
+    with page.section():
+        if page.button("Join and cluster the studies"):
+            _draw_clusters(page)
+    with page.section("Centroid calls that each correction changes"):
+        path = page.file("Centroids")
+        if path is None:
+            page.text("Give a table of genes × classes, such as the PAM50 centroids.", "note")
+            return
+        calls = centroid_calls(page.studies, read_matrix(path))
+        page.table(calls.table.replace({"method": METHODS}), "changed_calls")
+        page.text(calls.headline(), "note")
+
+
+def _draw_clusters(page: Page) -> None:
+    subtypes = page.subtypes
+    results = [
+        page.cached(concatenate, page.studies, method, genes=subtypes.genes, seed=page.seed)
+        for method in METHODS
+    ]
+    most = min(result.consensus.max_k for result in results)
+    k = page.choice(
+        "Clusters", {"pac": "Chosen by PAC"} | {str(k): str(k) for k in range(2, most + 1)}
+    )
+    split = page.choice("Split by", ["Study", "Subtype"])
+    if k != "pac":
+        results = [result.at(int(k)) for result in results]
+    groups = "study" if split == "Study" else subtypes.labels
+    page.figure(concatenation(results, groups), "concatenation")
+    rows = [
+        {
+            "method": METHODS[result.method],
+            "clusters": result.k,
+            "NMI with study": result.study_nmi,
+            "ARI with subtypes": result.agreement(subtypes.labels),
+        }
+        for result in results
+    ]
+    page.table(pd.DataFrame(rows), "concatenation_scores")
+    notes = dict.fromkeys(note for result in results for note in result.notes)
+    reading = (
+        "An NMI near 1 means that the clusters are just the studies. An adjusted Rand index (ARI) "
+        "near 1 means that they match the subtypes, among the assigned patients."
+    )
+    page.text(" ".join([reading, *notes]), "note")

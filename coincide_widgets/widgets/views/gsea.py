@@ -1,0 +1,99 @@
+"""More ways to read the selection: GSEA, significant patients, ssGSEA and a signature."""
+
+from typing import TYPE_CHECKING
+
+from ...core.enrichment import SetScores, Signature, gsea, score_collection, signature
+from ...plots.enrichment import running_sum
+from ..page import Page
+
+if TYPE_CHECKING:
+    from ..explorer import Explorer
+
+# Genes × patients up to which a thousand shuffles take about three seconds.
+_QUICK_VALUES = 15_000_000
+_DESCRIPTIVE = "The FDR is descriptive, because the same expression drew the map."
+
+
+def draw(page: Page) -> None:
+    analyses = {
+        "Two-group GSEA": _draw_gsea,
+        "Significant patients": _draw_significant,
+        "ssGSEA": _draw_ssgsea,
+        "Build a signature": _draw_signature,
+    }
+    analyses[page.choice("Analysis", list(analyses))](page)
+
+
+def _draw_gsea(page: Page) -> None:
+    studies, selection, sets = page.studies, page.selection, page.gene_sets
+    if sum(s.expression.size for s in studies) > _QUICK_VALUES and not page.button("Run GSEA"):
+        return
+    result = page.cached(gsea, studies, selection, sets, seed=page.seed)
+    table = result.table
+    picked = page.picked("gsea")
+    name = picked if picked in set(table["set"]) else table["set"].iloc[0]
+    page.figure(running_sum(result, name), "running_sum")
+    columns = ["set", "score", "normalised", "descriptive_fdr"]
+    page.table(table[columns], "gsea", pick="set", bars="score", on_pick=_colour_by_set)
+    page.copyable(" ".join(result.leading_edge(name)), f"Leading edge of {name}")
+    page.text(f"Click a set to see its running sum. {result.headline()}", "note")
+
+
+def _draw_significant(page: Page) -> None:
+    selection = page.selection
+    scores = page.scores if page.choice("Scores", ["GSVA", "ssGSEA"]) == "GSVA" else _ssgsea(page)
+    significance = page.cached(scores.significance, seed=page.seed)
+    table = page.cached(significance.enriched, selection)
+    columns = ["set", "direction", "significant", "expected", "descriptive_fdr"]
+    page.table(table[columns], "significant_patients", pick="set", on_pick=_colour_by_set)
+    page.text(
+        "A patient is significant when the set scores higher, or lower, than 95% of random sets of "
+        "its size. The table counts such patients in the selection, beside the number expected "
+        f"from their own studies, and tests the excess by the hypergeometric. {_DESCRIPTIVE}",
+        "note",
+    )
+
+
+def _draw_ssgsea(page: Page) -> None:
+    selection = page.selection
+    result = page.cached(_ssgsea(page).contrast, selection)
+    if result.explanation:
+        page.text(result.explanation, "empty")
+        return
+    page.table(result.table, "ssgsea", pick="set", bars="effect", on_pick=_colour_by_set)
+    page.text(
+        "ssGSEA scores each patient from her own gene ranks alone. Effect is Hedges' g of those "
+        f"scores against the other patients of the same study, pooled. {_DESCRIPTIVE}",
+        "note",
+    )
+
+
+def _draw_signature(page: Page) -> None:
+    selection = page.selection
+    size = int(page.number("Genes each way", 20, (5, 200, 5)))
+    name = page.entry("Name", "SELECTION").strip() or "SELECTION"
+    result = page.cached(signature, page.studies, selection, size=size)
+    if result.table.empty:
+        page.text("No gene sets this selection apart. Select more patients.", "empty")
+        return
+    page.button("Add to the gene sets", on_click=lambda app: _add(app, result, name))
+    columns = ["gene", "effect", "agree", "studies", "descriptive_p"]
+    page.table(result.table[columns], "signature", bars="effect")
+    lines = [
+        "\t".join([label, "signature", *genes]) for label, genes in result.as_sets(name).items()
+    ]
+    page.copyable("\n".join(lines), "As a GMT file")
+    page.text(result.headline(), "note")
+
+
+def _ssgsea(page: Page) -> SetScores:
+    return page.cached(score_collection, page.studies, page.gene_sets, method="ssgsea")
+
+
+def _colour_by_set(app: "Explorer", name: str) -> None:
+    app.colour(f"set:{name}")
+
+
+def _add(app: "Explorer", result: Signature, name: str) -> None:
+    for label, genes in result.as_sets(name).items():
+        app.add_gene_set(label, genes)

@@ -1,0 +1,95 @@
+"""The genes that mark each subtype or map cluster, their gene sets and their drug targets."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ...core.errors import InputError
+from ...core.subtypes.markers import TARGET_EFFECT, Markers, markers
+from ...io import read_gene_list
+from ...plots.markers import marker_forest, marker_heatmap
+from ..page import Page
+
+if TYPE_CHECKING:
+    from ..explorer import Explorer
+
+_COLUMNS = ["gene", "effect", "agree", "studies", "i2", "descriptive_fdr"]
+_REPORT_GENES = 250  # for each subtype
+_READING = (
+    "Effect is Hedges' g against the other patients of the same study, pooled with random effects. "
+    "Agree is how many studies point the same way, and i2 the share of the variation that lies "
+    "between studies. The FDR is descriptive, because expression also made the groups."
+)
+
+
+def draw(page: Page) -> None:
+    result = page.cached(markers, page.studies, _chosen_groups(page))
+    with page.section():
+        heatmap = marker_heatmap(result)
+        page.figure(heatmap, "marker_heatmap", pick="gene", on_pick=_colour_by_gene)
+        page.text("Each group's best markers, study by study. One that replicates is red in all.")
+    if page.offline:
+        rows = result.table.query("marker != ''").groupby("group").head(_REPORT_GENES)
+        page.table(rows[["group", *_COLUMNS]], "markers", bars="effect")
+        page.text(f"Up to {_REPORT_GENES} markers for each subtype. {_READING}", "note")
+        return
+    if (clicked := page.picked("marker_heatmap")) is not None:
+        with page.section():
+            page.figure(marker_forest(result, clicked), "heatmap_gene_by_study")
+    with page.section("Genes"):
+        group = _draw_genes(page, result)
+    with page.section(f"Gene sets among the up-markers of {group}"):
+        overlaps = page.cached(result.over_representation, page.gene_sets)
+        columns = ["set", "overlap", "size", "descriptive_fdr", "genes"]
+        page.table(overlaps.loc[overlaps["group"] == group, columns], "marker_gene_sets")
+    with page.section("Candidate drug targets"):
+        _draw_targets(page, result)
+
+
+def _chosen_groups(page: Page) -> pd.Series:
+    kinds = ["Subtypes", "Map clusters"]
+    if not page.offline and page.choice("Markers of", kinds) == "Map clusters":
+        return page.atlas.labels
+    if not page.subtypes.present:
+        raise InputError(page.subtypes.explanation)
+    return page.subtypes.labels
+
+
+def _draw_genes(page: Page, result: Markers) -> str:
+    group = page.choice("Group", result.groups)
+    kinds = {"up": "Up-markers", "down": "Down-markers", "all": "All genes"}
+    kind, rows = page.choice("Show", kinds), result.of(group)
+    rows = rows if kind == "all" else rows[rows["marker"] == kind]
+    if rows.empty:
+        page.text(f"{group} has no {kinds[kind].lower()}. Show all genes to see why.", "empty")
+        return group
+    gene = page.table(
+        rows[_COLUMNS], "markers", pick="gene", bars="effect", on_pick=_colour_by_gene
+    )
+    page.text("Click a gene to see it study by study, and to colour the map by it.")
+    page.figure(marker_forest(result, gene or rows["gene"].iloc[0], group), "gene_by_study")
+    page.text(" ".join([_READING, *result.notes]), "note")
+    return group
+
+
+def _draw_targets(page: Page, result: Markers) -> None:
+    path = page.file("Druggable genes")
+    rule = f"up-markers with an effect above {TARGET_EFFECT:g}"
+    if path is None:
+        page.text(f"Give a file with one gene a line, to find its genes among the {rule}.", "note")
+        return
+    targets = result.targets(read_gene_list(path))
+    if targets.empty:
+        page.text(f"None of these genes is among the {rule}.", "empty")
+        return
+    page.table(
+        targets[["group", *_COLUMNS]],
+        "targets",
+        pick="gene",
+        bars="effect",
+        on_pick=_colour_by_gene,
+    )
+
+
+def _colour_by_gene(app: "Explorer", gene: str) -> None:
+    app.colour(f"gene:{gene}")
