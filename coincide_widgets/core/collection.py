@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from .duplicates import counted_samples, find_duplicates
 from .errors import InputError
 from .prepare.overlap import gene_overlap, match_case, overlap_warnings
 from .prepare.text import count, some
@@ -24,12 +25,17 @@ class Collection(Result):
     ----------
     source
         The Python expression that loads these studies again; empty if they were made in memory.
+    notes
+        The files and studies that were left out on loading.
     """
 
     studies: tuple[Study, ...]
     source: str
+    notes: tuple[str, ...]
 
-    def __init__(self, studies: Iterable[Study], *, source: str = "") -> None:
+    def __init__(
+        self, studies: Iterable[Study], *, source: str = "", notes: Iterable[str] = ()
+    ) -> None:
         studies = (studies,) if isinstance(studies, Study) else tuple(studies)
         if not studies or not all(isinstance(study, Study) for study in studies):
             raise InputError(
@@ -41,7 +47,9 @@ class Collection(Result):
                 f"Several studies are named {some(names[names.duplicated()])}. Rename all but one."
             )
         spellings = match_case([study.expression.index for study in studies])
-        vars(self).update(studies=tuple(map(_respelled, studies, spellings)), source=source)
+        vars(self).update(
+            studies=tuple(map(_respelled, studies, spellings)), source=source, notes=tuple(notes)
+        )
 
     def __iter__(self) -> Iterator[Study]:
         return iter(self.studies)
@@ -85,13 +93,19 @@ class Collection(Result):
     @cached_property
     def counted(self) -> np.ndarray:
         """False for a sample whose patient is counted through another sample."""
-        return np.ones(len(self.index), dtype=bool)
+        counted = counted_samples(self, self.duplicates)
+        counted.flags.writeable = False
+        return counted
+
+    @cached_property
+    def duplicates(self) -> pd.DataFrame:
+        """Pairs of samples in different studies that come from one patient, with the evidence."""
+        return find_duplicates(self)
 
     def mask(self, selection: np.ndarray | Iterable[tuple[str, str]]) -> np.ndarray:
         """A selection, given as (study, sample) pairs or as booleans, as booleans along `index`."""
-        if isinstance(selection, pd.Series) and isinstance(selection.index, pd.MultiIndex):
-            if len(selection) == len(self.index) and selection.index.isin(self.index).all():
-                selection = selection.reindex(self.index)
+        if isinstance(selection, pd.Series) and self._is_reordering(selection.index):
+            selection = selection.reindex(self.index)
         items = selection if isinstance(selection, np.ndarray | pd.Series) else list(selection)
         if len(items) and pd.api.types.infer_dtype(items, skipna=False) == "boolean":
             if np.shape(items) != (len(self.index),):
@@ -110,6 +124,9 @@ class Collection(Result):
                 f"Use (study, sample) pairs such as {self.index[0]}."
             )
         return np.bincount(positions, minlength=len(self.index)) > 0
+
+    def _is_reordering(self, index: pd.Index) -> bool:
+        return index.nlevels == 2 and len(index) == len(self.index) and self.index.isin(index).all()
 
     @cached_property
     def clinical(self) -> pd.DataFrame:
@@ -159,8 +176,9 @@ class Collection(Result):
                 f"{count(len(self), kind + 'study', kind + 'studies')}, "
                 f"{count(len(self.index), 'sample')}, "
                 f"{count(len(self.shared_genes), 'gene')} in every study.",
-                *([f"{count(repeats, 'repeat')} of a patient: see duplicates."] if repeats else []),
+                *([f"{count(repeats, 'repeat')} of a patient, counted once."] if repeats else []),
                 *self.warnings(),
+                *self.notes,
             ]
         )
 

@@ -1,7 +1,7 @@
 """One study: its expression, its clinical table and what was done to prepare them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,8 @@ from .prepare.expression import gene_names, prepare_expression
 from .prepare.frames import align_table, excluded_samples, frames_of, orient
 from .prepare.layout import drop_tallies
 from .prepare.naming import naming
-from .prepare.outcomes import is_doubtful, read_outcome
-from .prepare.samples import align_clinical, flag_samples, tidy_clinical
+from .prepare.outcomes import read_outcomes
+from .prepare.samples import flag_samples, join_clinical
 from .prepare.scale import Scale
 from .prepare.text import count, some
 from .result import Result
@@ -31,7 +31,7 @@ class Study(Result):
     expression
         Genes × samples, perhaps with annotation columns; or an AnnData, with its ``obs``.
     clinical
-        One row a sample or patient, named in the index or in any column.
+        One row a sample or patient, named in the index or in any column; or a list of such tables.
     log
         ``"auto"`` judges the scale from the values. ``"counts"`` takes log-CPM, ``True`` takes
         log2(x + 1) and ``False`` keeps the values as stored.
@@ -83,7 +83,7 @@ class Study(Result):
         self,
         name: str,
         expression: pd.DataFrame,
-        clinical: pd.DataFrame | None = None,
+        clinical: pd.DataFrame | list[pd.DataFrame] | None = None,
         *,
         log: bool | str = "auto",
         samples_in: str = "auto",
@@ -100,27 +100,17 @@ class Study(Result):
             raise InputError("A study needs a name first, as in Study('A', expression).")
         said = list(notes)
         with naming(f"Study {name}"):
-            expression, clinical = frames_of(expression, clinical)
-            values, annotation = orient(drop_tallies(expression, said), clinical, samples_in, said)
-            if clinical is None:
-                clinical = pd.DataFrame(index=values.columns)
-            clinical = tidy_clinical(align_clinical(clinical, values.columns, said))
+            expression, described = frames_of(expression, clinical)
+            values, annotation = orient(drop_tallies(expression, said), described, samples_in, said)
+            rows = join_clinical(described, values.columns, said)
             if exclude:
-                kept = ~excluded_samples(clinical, exclude, said)
-                values, clinical = values.loc[:, kept], clinical[kept]
+                values = values.loc[:, ~excluded_samples(rows, exclude, said)]
             genes = gene_names(annotation, symbols, said)
             expression, scale = prepare_expression(values, genes, log, said)
-            clinical = clinical.reindex(expression.columns)
-            patients = flag_samples(clinical, said)
-            outcomes = {}
-            events = (event_values,) if np.isscalar(event_values) else tuple(event_values)
-            for key, endpoint in choose_endpoints(clinical, endpoints).items():
-                endpoint = replace(endpoint, unit=endpoint.unit or time_unit)
-                if endpoint.status and is_doubtful(clinical[endpoint.status], key):
-                    endpoint = replace(endpoint, events=endpoint.events or events)
-                outcome = read_outcome(clinical[patients], key, endpoint, said)
-                if len(outcome):
-                    outcomes[key] = outcome
+            rows = rows.reindex(expression.columns)
+            patients = flag_samples(rows, said)
+            chosen = choose_endpoints(rows, endpoints, said)
+            outcomes = read_outcomes(rows[patients], chosen, time_unit, event_values, said)
             tables = {
                 kind: align_table(table, kind, expression.columns, said)
                 for kind, table in (tables or {}).items()
@@ -128,7 +118,7 @@ class Study(Result):
         vars(self).update(
             name=name,
             expression=expression,
-            clinical=clinical,
+            clinical=rows,
             outcomes=outcomes,
             tables=tables,
             scale=scale,

@@ -1,34 +1,182 @@
-"""Loading a folder of tab-separated studies."""
+"""Reading one study, or every study of a folder."""
 
+import inspect
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-
-import pandas as pd
+from typing import Any
 
 from ..core.collection import Collection
+from ..core.errors import InputError
+from ..core.prepare.text import some
+from ..core.progress import stage
 from ..core.study import Study
+from .archives import unpack
+from .calls import call_text
+from .files import PathLike, extension, reading, stem
+from .formats import identify
+from .raw import RawStudy
+from .scanning import Contents, name_and_role, scan
+from .studies import StudyFiles, Table, assemble, is_accession, symbols_from
+
+Options = Mapping[str, Any]
 
 
-def read_matrix(path):
-    return pd.read_csv(path, sep="\t", index_col=0)
+@contextmanager
+def opened(path: PathLike) -> Iterator[Contents]:
+    """The contents of a folder, an archive or a single file."""
+    with reading(path) as place:
+        if not place.exists():
+            raise InputError("There is no such file or folder. Check the path.")
+        archive = place.is_file() and identify(place) == "archive"
+    if archive:
+        with tempfile.TemporaryDirectory() as scratch:
+            yield scan(innermost(unpack(place, Path(scratch) / stem(place))))
+    elif place.is_dir():
+        yield scan(place)
+    else:
+        yield Contents([StudyFiles(name_and_role(place)[0] or stem(place), [place])])
 
 
-def read_study(path, clinical=None, platform=None, *, log="auto", tables=None):
-    table = None if clinical is None else read_matrix(clinical)
-    return Study(Path(path).name.split(".")[0], read_matrix(path), table, log=log, tables=tables)
+def innermost(folder: Path) -> Path:
+    """Archives usually wrap their files in one folder."""
+    entries = [entry for entry in folder.iterdir() if not entry.name.startswith(".")]
+    return innermost(entries[0]) if len(entries) == 1 and entries[0].is_dir() else folder
 
 
-def read_gene_sets(path):
-    rows = [line.split("\t") for line in Path(path).read_text().splitlines()]
-    return {row[0]: list(dict.fromkeys(filter(None, row[2:]))) for row in rows}
-
-
-def load(folder, only=None):
-    root = Path(folder)
-    studies = []
-    for name in only or sorted(p.name.split(".")[0] for p in root.glob("*.expression.*")):
-        files = {p.name.split(".")[1]: p for p in root.glob(f"{name}.*")}
-        path, clinical = files.pop("expression"), files.pop("clinical", None)
-        studies.append(
-            read_study(path, clinical, tables={k: read_matrix(p) for k, p in files.items()})
+def _check_options(options: Options) -> None:
+    known = {"sheet", *inspect.signature(assemble).parameters, *inspect.signature(Study).parameters}
+    known -= {"name", "raw", "files", "options", "expression", "notes", "symbols"}
+    if unknown := set(options) - known:
+        raise InputError(
+            f"There is no option {some(unknown)}. Choose from {some(sorted(known), 20)}."
         )
-    return Collection(studies, source=f"cw.load({str(folder)!r}, only={only!r})")
+
+
+def read_study(
+    path: PathLike,
+    clinical: Table | Sequence[Table] | None = None,
+    platform: Table | bool | None = None,
+    log: bool | str = "auto",
+    *,
+    name: str | None = None,
+    part: str | None = None,
+    **options: Any,
+) -> Study:
+    """Read and prepare one study.
+
+    Parameters
+    ----------
+    path
+        An expression file of any supported format, or one study's folder or archive.
+    clinical
+        A clinical table or a list of them: paths or DataFrames.
+    platform
+        A table of probes and their genes. ``False`` keeps the probes.
+    log
+        ``"auto"``, ``"counts"``, ``True``, or ``False`` for the values as stored.
+    name
+        The study's name. By default the file's.
+    part
+        Which study to take from a file or folder that holds several.
+    **options
+        ``hgnc`` (``True`` to download HGNC's table, or its path), ``sheet``, ``decimal``,
+        ``tables`` (paths or DataFrames by kind), and the options of `Study`.
+    """
+    _check_options(options)
+    sheet = options.pop("sheet", None)
+    with opened(path) as contents:
+        candidates = [files for files in contents.studies if files.name == part] or contents.studies
+        parts: dict[str, tuple[RawStudy, StudyFiles]] = {}
+        for files in candidates:
+            read = files.read(sheet, options.get("decimal")) if len(candidates) == 1 else {}
+            parts |= {key: (raw, files) for key, raw in read.items()}
+        names = list(parts) or [files.name for files in candidates[len(candidates) == 1 :]]
+        chosen = [key for key in parts if part in (None, key, parts[key][0].part)]
+        if is_accession(platform):
+            chosen = [key for key in chosen if parts[key][0].accession == platform]
+        if not names:
+            raise InputError(f"{path}: {_NO_STUDY}")
+        if len(chosen) != 1:
+            raise InputError(
+                f"{path}: It holds {some(names, 40)}. Choose one with part=, or read all with load."
+            )
+        options = {"hgnc": contents.hgnc, **options, "clinical": clinical, "platform": platform}
+        return assemble(name or chosen[0], *parts[chosen[0]], log=log, **options)
+
+
+_NO_STUDY = (
+    "It holds no expression data. Give matrices such as A.expression.tsv, GEO, GCT or cBioPortal "
+    "files, counts, or an ExpressionSet or SummarizedExperiment."
+)
+
+
+def load(
+    folder: PathLike,
+    only: Iterable[str] | None = None,
+    *,
+    options: Mapping[str, Options] | None = None,
+    **shared: Any,
+) -> Collection:
+    """Read every study of a folder, which may mix formats.
+
+    Parameters
+    ----------
+    folder
+        A folder, an archive, or one file that holds several studies.
+    only
+        The names of the studies to read, in the order wanted.
+    options
+        Arguments of `read_study` by study name: ``{"A": {"time_unit": "days"}}``.
+    **shared
+        Arguments of `read_study` for every study, such as ``hgnc=True``.
+    """
+    only = listed(only)
+    with opened(folder) as contents:
+        studies = read_contents(contents, str(folder), only, options or {}, shared)
+    source = call_text("cw.load", folder, only=only, options=options or None, **shared)
+    return Collection(studies, source=source, notes=contents.notes)
+
+
+def listed(names: Iterable[str] | None) -> list[str] | None:
+    return None if names is None else [names] if isinstance(names, str) else list(names)
+
+
+def read_contents(
+    contents: Contents,
+    place: str,
+    only: list[str] | None,
+    options: Mapping[str, Options],
+    shared: Options,
+) -> list[Study]:
+    """The prepared studies of a scanned folder."""
+    for settings in (shared, *options.values()):
+        _check_options(settings)
+    shared = {**shared, "hgnc": symbols_from(shared.get("hgnc", contents.hgnc))}
+    names = [files.name for files in contents.studies]
+    # Only opening an R or SOFT file shows the names of the studies in it.
+    search = only is None or not set(only) <= set(names)
+    studies: list[Study] = []
+    with stage("Reading studies") as advance:
+        for done, files in enumerate(contents.studies):
+            several = extension(files.matrix[0]) in ("rda", "rdata", "rds", "soft")
+            if only is not None and files.name not in only and not (search and several):
+                continue
+            settings = {**shared, **options.get(files.name, {})}
+            parts = files.read(settings.get("sheet"), settings.get("decimal"))
+            if not parts:
+                contents.notes.append(f"{files.matrix[0].name} holds no expression data.")
+            names += parts
+            for name, raw in parts.items():
+                if only is None or name in only or files.name in only:
+                    own = {**settings, **options.get(name, {})}
+                    own.pop("sheet", None)
+                    studies.append(assemble(name, raw, files, **own))
+                advance(done / len(contents.studies))
+    if names and (unknown := [name for name in [*(only or []), *options] if name not in names]):
+        raise InputError(f"{place} has no study {some(unknown)}. Choose from {some(names, 40)}.")
+    if not studies:
+        raise InputError(f"{place}: {_NO_STUDY} {' '.join(contents.notes)}".strip())
+    order = {name: position for position, name in enumerate(only or [])}
+    return sorted(studies, key=lambda study: order.get(study.name, len(order)))

@@ -1,5 +1,6 @@
 """Finding which clinical columns make up each survival endpoint."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
@@ -74,7 +75,13 @@ class _Column:
 
 
 def _describe(name: str, cells: pd.Series) -> _Column:
-    words = [word for word in words_of(name) if word not in _FILLERS]
+    spaced = re.sub(
+        r"(?i)^(os|[dpre]fs|dss|d[mr]fs|surv)(?=time|month|day|year|stat|event)", r"\1 ", name
+    )
+    words = [word for word in words_of(spaced) if word not in _FILLERS]
+    # A calendar year, as in "year_of_death", is no length of time.
+    if re.fullmatch(r"(?i)(?:year|month|day)(?:[\W_]of[\W_].*)?", name):
+        return _Column(name, "", "", "", False)
     # As in GEO's "drfs_1_event_0_censored", a legend of the codes may follow the name.
     if {"0", "1"} <= set(words):
         words = [*words[: min(words.index("0"), words.index("1"))], "status"]
@@ -105,7 +112,15 @@ def _coded(cells: pd.Series) -> bool:
 
 def find_endpoints(clinical: pd.DataFrame) -> dict[str, Endpoint]:
     """The endpoints that the column names spell out. A unit that they leave open is empty."""
-    columns = [_describe(str(name), cells) for name, cells in clinical.items() if cells.count()]
+    # curatedBreastData codes the good outcome as 1.
+    curated = {name: f"{name}_months_or_MIN_months_of_{name}" for name in ("OS", "RFS", "DFS")}
+    if any(time in clinical for time in curated.values()):
+        return {
+            name.lower(): Endpoint(time, name, "months", events=(0,))
+            for name, time in curated.items()
+            if name in clinical and time in clinical and clinical[time].count()
+        }
+    columns = _columns(clinical)
     groups = defaultdict(list)
     for column in columns:
         if column.role:
@@ -118,6 +133,25 @@ def find_endpoints(clinical: pd.DataFrame) -> dict[str, Endpoint]:
             xena = endpoint.time == f"{endpoint.status}.time" and _from_xena(clinical)
             found[name] = replace(endpoint, unit="days") if xena else endpoint
     return found
+
+
+def _columns(clinical: pd.DataFrame) -> list[_Column]:
+    """What each filled column could be to an endpoint."""
+    columns = []
+    for name, cells in clinical.loc[:, clinical.notna().any().to_numpy()].items():
+        column = _describe(str(name), cells)
+        # A bare "time" or "status" may be anything, such as hours of treatment or ER status.
+        if column.role and not column.stem:
+            numbers, words = numbers_in(cells)
+            plausible = words.empty if column.role == "time" else _is_status(numbers, words)
+            column = column if plausible else replace(column, role="")
+        columns.append(column)
+    return columns
+
+
+def _is_status(numbers: pd.Series, words: pd.Series) -> bool:
+    vital = words.str.contains(r"(?i)dead|died|death|deceased|alive|living|censor|^(?:true|yes)$")
+    return bool(vital.any()) if len(words) else numbers.nunique() <= 3
 
 
 def _from_xena(clinical: pd.DataFrame) -> bool:
@@ -144,7 +178,8 @@ def _pair(name: str, group: list[_Column], start: str) -> Endpoint | None:
     statuses.sort(key=lambda column: (not column.stem, column.stem != "vital", not column.explicit))
     status_name = statuses[0].name if statuses else ""
     death = next((column for column in times if column.stem == "death"), None)
-    contact = next((column for column in times if column.stem in _LAST_CONTACT), None)
+    contacts = [column for column in times if column.stem in _LAST_CONTACT]
+    contact = min(contacts, key=lambda column: column.stem == "lastknownalive", default=None)
     if death and contact and death.unit == contact.unit:
         return Endpoint(contact.name, status_name, death.unit, death=death.name, start=start)
     if not times or not statuses:
@@ -154,12 +189,24 @@ def _pair(name: str, group: list[_Column], start: str) -> Endpoint | None:
 
 
 def choose_endpoints(
-    clinical: pd.DataFrame, given: Mapping[str, Mapping[str, Any] | None] | bool
+    clinical: pd.DataFrame, given: Mapping[str, Mapping[str, Any] | None] | bool, notes: list[str]
 ) -> dict[str, Endpoint]:
     """The endpoints found, with the user's corrections laid over them."""
-    if isinstance(given, bool):
-        return find_endpoints(clinical) if given else {}
+    if given is False:
+        return {}
+    given = {} if given is True else given
+    if not isinstance(given, Mapping):
+        raise InputError(
+            "endpoints= takes a dict such as {'os': {'time': 'fu', 'status': 'dead'}}."
+        )
     endpoints = find_endpoints(clinical)
+    if not endpoints and not given:
+        halves = [c.name for c in _columns(clinical) if c.role == "time" and c.stem in _ENDPOINTS]
+        if halves:
+            notes.append(
+                f"Found no status column for {some(halves)}. Name it as in "
+                f"endpoints={{'os': {{'time': {halves[0]!r}, 'status': ...}}}}."
+            )
     keys = [field.name for field in fields(Endpoint)]
     for name, entry in given.items():
         if entry is None:
@@ -170,7 +217,7 @@ def choose_endpoints(
         endpoint = endpoints.get(name, Endpoint())
         if entry.get("time", endpoint.time) != endpoint.time:
             unit = next((_UNITS[w] for w in words_of(entry["time"]) if w in _UNITS), "")
-            endpoint = Endpoint(status=endpoint.status, unit=unit)
+            endpoint = Endpoint(status=endpoint.status, unit=unit, events=endpoint.events)
         endpoint = replace(endpoint, **entry)
         needed = [endpoint.time, endpoint.status or endpoint.death]
         for column in needed + list(filter(None, (endpoint.death, endpoint.start))):

@@ -20,8 +20,7 @@ def gene_names(annotation: pd.DataFrame, symbols: pd.Series | None, notes: list[
     """Each row's gene, from its label or a symbol column; empty for a row that must go."""
     labels, ids = annotation.index, column_named(annotation, ID_COLUMNS)
     named = column_named(annotation, SYMBOL_COLUMNS)
-    # A "gene name" can be a description in words, which is no symbol.
-    if named is not None and named.str.contains(r"[a-z] [a-z]").mean() < 0.3:
+    if named is not None and _are_symbols(named) and not named.equals(labels):
         notes.append("Named the genes by the symbol column.")
         labels, ids = named, (labels if ids is None or "ENS" in labels[0] else ids)
     elif ids is not None and symbols is not None and identifier_kind(labels) == "probe IDs":
@@ -32,11 +31,17 @@ def gene_names(annotation: pd.DataFrame, symbols: pd.Series | None, notes: list[
     return names if symbols is None else rename_genes(names, symbols, notes)
 
 
+def _are_symbols(names: pd.Index) -> bool:
+    """A column headed "gene" may also hold numbers or descriptions in words."""
+    in_words = names.str.contains(r"[a-z] [a-z]").mean() > 0.3
+    return not in_words and identifier_kind(filter(None, names)) == "gene symbols"
+
+
 def prepare_expression(
     table: pd.DataFrame, genes: pd.Index, log: bool | str, notes: list[str]
 ) -> tuple[pd.DataFrame, Scale]:
     """Log, collapse, filter and impute. Rows keep their order, and clean values are copied once."""
-    values = table.to_numpy(dtype=float, copy=True, na_value=np.nan if _masked(table) else _AS_IS)
+    values = table.to_numpy(dtype=float, copy=True)
     samples = table.columns
     has_gaps = not np.isfinite(values).all()
     if has_gaps:
@@ -78,13 +83,6 @@ def prepare_expression(
         _impute(values, notes)
     index = genes[keep].rename("gene")
     return pd.DataFrame(values, index=index, columns=samples.rename("sample"), copy=False), scale
-
-
-_AS_IS = pd.api.extensions.no_default
-
-
-def _masked(table: pd.DataFrame) -> bool:
-    return any(not isinstance(dtype, np.dtype) for dtype in set(table.dtypes))
 
 
 def _constant(values: np.ndarray) -> np.ndarray:

@@ -9,32 +9,31 @@ import pandas as pd
 from ..errors import InputError
 from .layout import samples_axis, split_annotation
 from .samples import flag_samples, id_candidates, match_ids
-from .text import as_text, count, key_of, some
+from .text import as_list, as_text, count, key_of, some
 
 
-def frames_of(expression: Any, clinical: Any) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """The two tables as DataFrames, with genes named in the index and no empty clinical table."""
+def frames_of(expression: Any, clinical: Any) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
+    """The matrix with its genes in the index, and the clinical tables that are not empty."""
+    given = list(clinical) if isinstance(clinical, list | tuple) else [clinical]
     if hasattr(expression, "obs_names"):
         expression, observations = anndata_frames(expression)
-        clinical = observations if clinical is None else clinical
+        given.append(observations)
     if isinstance(expression, pd.Series):
         expression = expression.to_frame(expression.name or "sample")
-    if isinstance(clinical, pd.Series):
-        clinical = clinical.to_frame()
-    if not isinstance(expression, pd.DataFrame) or not isinstance(clinical, pd.DataFrame | None):
+    tables = [t.to_frame() if isinstance(t, pd.Series) else t for t in given if t is not None]
+    if not all(isinstance(table, pd.DataFrame) for table in (expression, *tables)):
         raise InputError("Give the tables as DataFrames. To read files, use read_study.")
     if expression.empty:
         raise InputError("The matrix is empty. It needs genes in rows and samples in columns.")
     unnamed = isinstance(expression.index, pd.RangeIndex)
     if unnamed and not pd.api.types.is_numeric_dtype(expression.iloc[:, 0]):
         expression = expression.set_index(expression.columns[0])
-    if clinical is None or clinical.empty:
-        return expression, None
-    clinical = clinical.set_axis(as_text(clinical.columns), axis=1)
-    if clinical.columns.has_duplicates:
-        repeated = some(clinical.columns[clinical.columns.duplicated()])
-        raise InputError(f"The clinical table has two columns named {repeated}. Rename one.")
-    return expression, clinical
+    tables = [table.set_axis(as_text(table.columns), axis=1) for table in tables if table.size]
+    for table in tables:
+        if table.columns.has_duplicates:
+            repeated = some(table.columns[table.columns.duplicated()])
+            raise InputError(f"The clinical table has two columns named {repeated}. Rename one.")
+    return expression, tables
 
 
 def anndata_frames(data: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -50,15 +49,14 @@ def anndata_frames(data: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
     return expression, data.obs
 
 
-def known_samples(clinical: pd.DataFrame | None) -> set[str]:
-    """Everything in a clinical table that could name a sample, as `key_of` writes it."""
-    if clinical is None:
-        return set()
-    return {key_of(name) for _, ids in id_candidates(clinical) for name in ids} - {""}
+def known_samples(clinical: list[pd.DataFrame]) -> set[str]:
+    """Everything in the clinical tables that could name a sample, as `key_of` writes it."""
+    columns = [ids for table in clinical for _, ids in id_candidates(table)]
+    return {key_of(name) for ids in columns for name in ids} - {""}
 
 
 def orient(
-    table: pd.DataFrame, clinical: pd.DataFrame | None, samples_in: str, notes: list[str]
+    table: pd.DataFrame, clinical: list[pd.DataFrame], samples_in: str, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Genes × samples values under unique sample names, and the annotation of their rows."""
     if samples_in not in ("auto", "columns", "rows"):
@@ -68,7 +66,7 @@ def orient(
         raise InputError("The matrix has no column of numbers. Check that it holds expression.")
     evidence = "samples_in='rows' was given"
     if samples_in == "auto":
-        aligned = clinical is not None and clinical.index.equals(values.columns)
+        aligned = any(table.index.equals(values.columns) for table in clinical)
         known = set() if aligned else known_samples(clinical)
         samples_in, evidence = samples_axis(values.index, values.columns, known)
         samples_in = "columns" if aligned else samples_in
@@ -100,7 +98,7 @@ def excluded_samples(
                 f"exclude names {column!r}, which is no clinical column. Choose from "
                 f"{some(table.columns, 20)}."
             )
-        unwanted = as_text([listed] if np.isscalar(listed) else listed)
+        unwanted = as_text(as_list(listed))
         rows = as_text(table[column]).isin(unwanted)
         notes.append(f"Excluded {count(rows.sum(), 'sample')} with {column} {some(unwanted)}.")
         lost |= rows

@@ -66,8 +66,10 @@ def clean_genes(labels: pd.Index, ids: pd.Index | None, notes: list[str]) -> pd.
     if changed := int((stripped != names).sum()):
         notes.append(f"Stripped the version from {count(changed, 'Ensembl ID')}.")
     names = stripped
+    # One NA may be a gene; several are R's sign of a gap.
+    blanks = ["", "-", "--", "---", "?", "#N/A", *(["NA"] if (names == "NA").sum() > 1 else [])]
     faults = {
-        "with no gene name": names.isin(["", "-", "--", "---", "?", "#N/A"]),
+        "with no gene name": names.isin(blanks),
         "naming several genes": names.str.contains("///", regex=False),
         "repeating an X gene on Y (_PAR_Y)": ids.str.contains(r"_PAR_Y$|^ENSGR\d"),
     }
@@ -76,7 +78,7 @@ def clean_genes(labels: pd.Index, ids: pd.Index | None, notes: list[str]) -> pd.
             examples = f": {some(names[rows])}" if names[rows].str.len().max() > 4 else ""
             notes.append(f"Dropped {count(rows.sum(), 'row')} {fault}{examples}.")
             names = names.where(~rows, "")
-    return _repair_dates(names, ids, notes)
+    return repair_dates(names, ids, notes)
 
 
 def _split_pairs(names: pd.Index, ids: pd.Index, notes: list[str]) -> tuple[pd.Index, pd.Index]:
@@ -96,7 +98,8 @@ def _split_pairs(names: pd.Index, ids: pd.Index, notes: list[str]) -> tuple[pd.I
     return pd.Index(symbols, dtype=object), pd.Index(others, dtype=object)
 
 
-def _repair_dates(names: pd.Index, ids: pd.Index, notes: list[str]) -> pd.Index:
+def repair_dates(names: pd.Index, ids: pd.Index, notes: list[str]) -> pd.Index:
+    """Turn dates back into the symbols that they were; empty where that cannot be known."""
     genes, repaired, lost = list(names), [], []
     for row in names.str.contains(r"[-/ .]").nonzero()[0]:
         date = next(filter(None, (pattern.fullmatch(names[row]) for pattern in _DATES)), None)

@@ -26,8 +26,11 @@ _ANNOTATION = {
     *("chr", "chrom", "chromosome", "seqnames", "start", "end", "stop", "strand", "cytoband"),
     *("length", "genelength", "effectivelength", "width", "locusid", "transcriptid"),
     *("transcriptids", "gweight", "refseq", "accession"),
+    *("total", "sum", "mean", "average", "alias", "aliases", "synonyms"),
 }
+_SAMPLE_HEADINGS = ("sample", "sampleid", "samples", "samplename", "patient", "patientid")
 _TALLIES = (
+    r"(?i:total|sum|grand total)|"
     r"N_(?:unmapped|multimapping|noFeature|ambiguous)"
     r"|(?:__)?(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
 )
@@ -46,14 +49,26 @@ _SAMPLE_LIKE = re.compile(
 )
 
 
+def is_annotation(column: object) -> bool:
+    """Whether a column of this name describes the genes, and is no sample."""
+    return key_of(column) in _ANNOTATION
+
+
+def is_heading(cell: str) -> bool:
+    """Whether this could stand over a column of gene or sample names."""
+    return is_annotation(cell) or key_of(cell) in (*_SAMPLE_HEADINGS, "genes", "feature")
+
+
 def split_annotation(table: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The numeric columns, and those that describe rows, both under text labels."""
     if isinstance(table.index, pd.MultiIndex) or isinstance(table.columns, pd.MultiIndex):
         raise InputError("The matrix has several levels of labels. Keep one for each axis.")
     columns = as_text(table.columns)
-    described = np.array([key_of(name) in _ANNOTATION for name in columns], dtype=bool)
+    described = np.array([is_annotation(name) for name in columns], dtype=bool)
     converted = {}
-    numeric = {dtype: pd.api.types.is_numeric_dtype(dtype) for dtype in set(table.dtypes)}
+    numeric = {
+        kind: isinstance(kind, np.dtype) and kind.kind in "fiub" for kind in set(table.dtypes)
+    }
     for position, dtype in enumerate(table.dtypes):
         if numeric[dtype] or described[position]:
             continue
@@ -69,21 +84,25 @@ def split_annotation(table: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFram
             converted[position] = numbers.to_numpy()
     table = table.copy(deep=False)
     table.index, table.columns = as_text(table.index).rename(table.index.name), columns
-    for position, values in converted.items():
-        table.isetitem(position, values)
+    if converted:
+        cells = {at: converted.get(at, table.iloc[:, at].array) for at in range(len(columns))}
+        table = pd.DataFrame(cells, index=table.index).set_axis(columns, axis=1)
     if not described.any():
         return table, table.iloc[:, :0]
-    notes.append(f"Read as annotation, not as samples: {some(columns[described], 8)}.")
+    # Readers add these two themselves, and a note says when they name the genes.
+    if named := [name for name in columns[described] if name not in ("gene_symbol", "gene_id")]:
+        notes.append(f"Read as annotation, not as samples: {some(named, 8)}.")
     return table.loc[:, ~described], table.loc[:, described]
 
 
 def drop_tallies(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Drop the rows in which STAR and HTSeq count the reads that belong to no gene."""
+    """Drop totals, and the rows in which STAR and HTSeq count the reads of no gene."""
     tallies = as_text(table.index).str.fullmatch(_TALLIES)
     if not tallies.any():
         return table
     notes.append(
-        f"Dropped {count(tallies.sum(), 'row')} of unassigned reads: {some(table.index[tallies])}."
+        f"Dropped {count(tallies.sum(), 'row')} of totals or unassigned reads: "
+        f"{some(table.index[tallies])}."
     )
     return table[~tallies]
 
@@ -113,9 +132,7 @@ def samples_axis(rows: pd.Index, columns: pd.Index, known_samples: set[str]) -> 
     if by_rows >= 0.9:
         return "rows", "the row names are in the clinical table"
     corner = key_of(rows.name)
-    if corner in ("sample", "sampleid", "samples", "patient", "patientid") and len(columns) > len(
-        rows
-    ):
+    if corner in _SAMPLE_HEADINGS and len(columns) > len(rows):
         return "rows", f"the first column is headed {rows.name!r}"
     return ("columns", "the first column's heading") if corner in _ANNOTATION else ("", "")
 

@@ -1,13 +1,15 @@
 """Reading an endpoint's columns as months and events, stopping where that would be a guess."""
 
 import re
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
 from .endpoints import CENSOR_WORDS, MONTHS_IN, Endpoint
-from .text import UNKNOWN, as_text, count, key_of, numbers_in, some, words_of
+from .text import UNKNOWN, as_list, as_text, count, key_of, numbers_in, some, words_of
 
 _MEANINGS = {
     word: event
@@ -28,7 +30,27 @@ _OVERALL_MEANINGS = {
 }
 
 
-def read_outcome(
+def read_outcomes(
+    clinical: pd.DataFrame,
+    endpoints: dict[str, Endpoint],
+    time_unit: str,
+    event_values: Any,
+    notes: list[str],
+) -> dict[str, pd.DataFrame]:
+    """Each endpoint that some patient has. The unit and event values fill what is in doubt."""
+    if time_unit and time_unit not in MONTHS_IN:
+        raise InputError(f"time_unit={time_unit!r} is not a choice. Use {some(MONTHS_IN, 4)}.")
+    outcomes = {}
+    for name, endpoint in endpoints.items():
+        events = as_list(endpoint.events)
+        if not events and endpoint.status and is_doubtful(clinical[endpoint.status], name):
+            events = as_list(event_values)
+        endpoint = replace(endpoint, unit=endpoint.unit or time_unit, events=tuple(events))
+        outcomes[name] = _read_outcome(clinical, name, endpoint, notes)
+    return {name: outcome for name, outcome in outcomes.items() if len(outcome)}
+
+
+def _read_outcome(
     clinical: pd.DataFrame, name: str, endpoint: Endpoint, notes: list[str]
 ) -> pd.DataFrame:
     """``time`` in months and ``event``, for the samples that have both."""
@@ -116,7 +138,7 @@ def _dates(clinical: pd.DataFrame, name: str, endpoint: Endpoint) -> pd.DataFram
 def _events(cells: pd.Series, name: str, endpoint: Endpoint) -> tuple[pd.Series, str]:
     """1 for an event, 0 for censored or a gap, and the mapping in words."""
     text = pd.Series(as_text(cells), index=cells.index)
-    values = sorted(set(text[~text.str.lower().isin(UNKNOWN)]))
+    values = status_values(cells)
     if endpoint.events:
         events = set(as_text(endpoint.events).str.lower())
         meanings: dict[str, bool | None] = {value: value.lower() in events for value in values}
@@ -131,7 +153,7 @@ def _events(cells: pd.Series, name: str, endpoint: Endpoint) -> tuple[pd.Series,
     if doubt:
         raise InputError(
             f"The status column {cells.name!r} {doubt}. Say which of {some(values, 8)} mean an "
-            f"event, as in event_values={[values[-1]]!r}. {_or_skip(name)}"
+            f"event, with event_values=[...]. {_or_skip(name)}"
         )
     mapping = ", ".join(
         f"{value} = {'event' if event else 'censored'}" for value, event in meanings.items()
@@ -152,8 +174,12 @@ def _guess(values: list[str], name: str) -> dict[str, bool | None]:
 
 def is_doubtful(cells: pd.Series, name: str) -> bool:
     """Whether a status column cannot be read without being told its event values."""
-    values = [value for value in set(as_text(cells)) if value.lower() not in UNKNOWN]
-    return bool(_doubt(str(cells.name), _guess(values, name)))
+    return bool(_doubt(str(cells.name), _guess(status_values(cells), name)))
+
+
+def status_values(cells: pd.Series) -> list[str]:
+    """The distinct values of a status column, as text."""
+    return sorted(value for value in set(as_text(cells)) if value.lower() not in UNKNOWN)
 
 
 def _doubt(column: str, meanings: dict[str, bool | None]) -> str:
@@ -166,7 +192,7 @@ def _doubt(column: str, meanings: dict[str, bool | None]) -> str:
     if meanings and yes_or_no:
         legend = re.search(r"(?i)(?<!\d)1[\W_]*(?:alive|living|censor|no(?![a-z]))", column)
         reversed_legend = re.search(r"(?i)(?:alive|living|censor\w*)\s*=\s*1", column)
-        if legend and not re.search(r"=\s*0", column) or reversed_legend:
+        if reversed_legend or (legend and not re.search(r"=\s*0", column)):
             return "has a name which says that 1 is not the event"
         if words & CENSOR_WORDS and not {"0", "1"} <= words:
             return "may mark either the censored patients or the events"

@@ -38,6 +38,10 @@ def _tcga_sample(sample: str) -> str:
     return "-".join(barcode.groups()).upper() if barcode and barcode[4] else ""
 
 
+def _tcga_vial(sample: str) -> str:
+    return _tcga_sample(sample) and key_of(sample[:16])
+
+
 def tcga_patient(sample: str) -> str:
     """The patient in a TCGA barcode; empty for any other ID."""
     barcode = _BARCODE.fullmatch(sample)
@@ -49,6 +53,7 @@ def match_ids(samples: pd.Index, ids: pd.Index) -> tuple[np.ndarray, dict[str, i
     ways: dict[str, tuple[Callable[[str], str], Callable[[str], str]]] = {
         "exactly": (str, str),
         "by normalised ID": (loose_id, loose_id),
+        "by TCGA vial barcode": (_tcga_vial, _tcga_vial),
         "by TCGA sample barcode": (_tcga_sample, _tcga_sample),
         # A row about another sample of the patient, such as her normal tissue, is not this one's.
         "by TCGA patient barcode": (
@@ -135,19 +140,45 @@ def align_clinical(clinical: pd.DataFrame, samples: pd.Index, notes: list[str]) 
     return clinical.reset_index(drop=True).reindex(positions).set_axis(samples)
 
 
+def join_clinical(tables: list[pd.DataFrame], samples: pd.Index, notes: list[str]) -> pd.DataFrame:
+    """All tables side by side, one row a sample. The first to have a column supplies it."""
+    joined = pd.DataFrame(index=samples)
+    # A table of patients may reach the samples only through the table of samples.
+    by_patient = [key_of(table.columns[0]) in PATIENT_COLUMNS for table in tables]
+    by_patient = [
+        first and not any(key_of(name).startswith("sampleid") for name in table)
+        for first, table in zip(by_patient, tables, strict=True)
+    ]
+    for position in np.argsort(by_patient, kind="stable"):
+        table, patients = tables[position], column_named(joined, PATIENT_COLUMNS)
+        if (
+            by_patient[position]
+            and patients is not None
+            and patients.isin(as_text(table.iloc[:, 0])).any()
+        ):
+            aligned = align_clinical(table, patients[patients != ""].unique(), notes)
+            aligned = aligned.reindex(patients).set_axis(samples)
+        else:
+            aligned = align_clinical(table, samples, notes)
+        repeated = aligned.columns.intersection(joined.columns)
+        if lost := [name for name in repeated if key_of(name) not in PATIENT_COLUMNS]:
+            notes.append(f"Took {some(lost)} from the first of the clinical tables that have them.")
+        joined = joined.join(aligned.drop(columns=repeated))
+    return tidy_clinical(joined)
+
+
 def tidy_clinical(clinical: pd.DataFrame) -> pd.DataFrame:
     """Make signs of a gap missing, and columns of numerals numeric. IDs stay text."""
     columns = {}
     for name, cells in clinical.items():
         if pd.api.types.is_object_dtype(cells) or isinstance(cells.dtype, pd.StringDtype):
-            text = pd.Series(as_text(cells), index=cells.index)
-            numbers, words = numbers_in(text)
+            numbers, words = numbers_in(cells)
             if words.empty and numbers.count() and key_of(name) not in PATIENT_COLUMNS:
-                cells = pd.to_numeric(numbers, downcast=None)
-                if (np.isfinite(cells) & (cells % 1 == 0) & (cells.abs() < 2**53)).all():
-                    cells = cells.astype(int)
+                whole = (numbers.abs() < 2**53).all() and (numbers % 1 == 0).all()
+                cells = numbers.astype(int) if whole else numbers
             else:
-                cells = text.mask(text.str.lower().isin(MISSING))
+                text = [np.nan if cell.lower() in MISSING else cell for cell in as_text(cells)]
+                cells = pd.Series(text, index=cells.index, dtype=object)
         columns[name] = cells
     return pd.DataFrame(columns, index=clinical.index)
 

@@ -23,6 +23,7 @@ UNKNOWN = MISSING | {
     *("unknown", "unk", "missing", "none", "nd", "n.d.", "–", "—"),
     *("not available", "not reported", "not applicable"),
 }
+_NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?)", re.I | re.ASCII)
 
 
 def as_text(labels: Iterable[Any]) -> pd.Index:
@@ -40,6 +41,11 @@ def _label(label: Any) -> str:
     return str(label)
 
 
+def as_list(values: Any) -> list[Any]:
+    """Several values, or one given bare, as a list."""
+    return list(values) if pd.api.types.is_list_like(values) else [values]
+
+
 def words_of(name: object) -> list[str]:
     """The lower-case words of a column name, however they are joined."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", str(name)).lower())
@@ -54,18 +60,21 @@ def numbers_in(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
     """The cells as floats, and those that are neither a number nor a sign of a gap."""
     if pd.api.types.is_numeric_dtype(cells):
         return cells.astype(float), cells.iloc[:0]
-    text = pd.Series(as_text(cells), index=cells.index).str.replace("−", "-")
-    readable = pd.to_numeric(text, errors="coerce").notna()
-    # to_numeric can be a last digit out; astype rounds correctly.
-    numbers = text.where(readable, "nan").astype(float)
-    return numbers, text[~readable & ~text.str.lower().isin(UNKNOWN)]
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    text = [_label(cell).replace("−", "-") for cell in distinct]
+    numbers = np.array([float(cell) if _NUMBER.fullmatch(cell) else np.nan for cell in text])
+    worded = np.isnan(numbers) & np.array([cell.lower() not in UNKNOWN for cell in text], bool)
+    words = pd.Series(np.array(text, dtype=object)[codes], cells.index)[worded[codes]]
+    return pd.Series(numbers[codes], cells.index, dtype=float), words
 
 
 def some(labels: Iterable[Any], most: int = 3) -> str:
     """The first few distinct labels, for a message."""
     distinct = list(dict.fromkeys(map(str, labels)))
     shown = [label if len(label) <= 80 else label[:77] + "..." for label in distinct[:most]]
-    return ", ".join(shown) + (", ..." if len(distinct) > most else "")
+    return ", ".join(shown) + (
+        f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
+    )
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

@@ -1,0 +1,198 @@
+"""Tables in text, with any separator."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from ..core.errors import InputError
+from ..core.prepare.layout import is_annotation, is_heading
+from ..core.prepare.text import count, some
+from .decimals import find_decimal
+from .files import parsing
+from .grids import HEAD_ROWS, check_header, find_header, is_number, is_remark, table_in_grid
+from .limits import check_shape
+
+_BLANK = re.compile(r'[\s,;|"]*')
+
+
+def lines_of(text: str) -> list[str]:
+    """The lines that hold more than separators."""
+    check_shape(text.count("\n") - 1, 1)
+    lines = [line for line in text.split("\n") if not _BLANK.fullmatch(line)]
+    if not lines:
+        raise InputError("It holds no values. Download or save it again.")
+    return lines
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """The trimmed cells of one line."""
+    if '"' not in line:
+        cells = line.split() if separator == " " else line.split(separator)
+    else:
+        with parsing("a table"):
+            line = line.strip() if separator == " " else line
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
+
+
+def find_separator(lines: Sequence[str]) -> str:
+    """The separator that cuts most lines into the same number of cells; empty if none does."""
+    head = [line for line in lines[:HEAD_ROWS] if not line.startswith(("#", "!"))] or lines[:1]
+    bare = [re.sub(r'"[^"]*"', "x", line) if '"' in line else line for line in head]
+    # Commas also mark decimals, and bars and spaces occur in names, so they come later.
+    for rivals in ("\t", ";,", "|", " "):
+        agreement = {}
+        for separator in rivals:
+            widths = Counter(len(split_line(line, separator)) for line in bare)
+            if 2 * widths.pop(1, 0) <= len(bare) and widths:
+                agreement[separator] = max(widths.values())
+        if agreement:
+            return max(agreement, key=agreement.__getitem__)
+    return ""
+
+
+def read_grid(lines: Sequence[str], separator: str, width: int) -> np.ndarray:
+    """The first ``width`` cells of each line as text. Short lines are padded."""
+    with parsing("a table"):
+        grid = pd.read_csv(
+            io.StringIO("\n".join([separator.join("x" * width), *lines])),
+            sep=r"\s+" if separator == " " else separator,
+            usecols=range(width),
+            index_col=False,
+            dtype=object,
+            na_filter=False,
+            skipinitialspace=True,
+        )
+    return grid.to_numpy()
+
+
+def parse_table(
+    text: str, notes: list[str], *, matrix: bool = False, decimal: str | None = None
+) -> pd.DataFrame:
+    """The table in a text. Its cells are text, but for the values of a regular ``matrix``."""
+    lines = _whole_records(lines_of(text))
+    separator = find_separator(lines)
+    if not separator:
+        raise InputError(
+            f"It is not a table: no tab, comma or semicolon divides its lines ({some(lines[:1])}). "
+            "Check that it is the right file."
+        )
+    check_shape(len(lines) - 1, lines[len(lines) // 2].count(separator) if separator != " " else 1)
+    head = [split_line(line, separator) for line in lines[:HEAD_ROWS]]
+    start = find_header([row or [""] for row in head])
+    if titles := [line for line in lines[:start] if not line.startswith(("#", "!"))]:
+        notes.append(f"Skipped {count(len(titles), 'line')} above the header: {some(titles, 1)}.")
+    header, lines = _full_header(head[start], head[start + 1 :]), lines[start + 1 :]
+    if matrix and lines and decimal in (None, ".", ","):
+        check_header(header, head[min(start + 1, len(head) - 1)])
+        table = _regular_matrix(header, lines, separator, decimal)
+        if table is not None:
+            return table
+    lines = _checked_widths(lines, header, separator, notes)
+    grid = np.vstack([np.array(header, dtype=object), read_grid(lines, separator, len(header))])
+    return table_in_grid(grid, notes, separator=separator, decimal=decimal)
+
+
+def _whole_records(lines: list[str]) -> list[str]:
+    """Join the lines of a quoted cell that holds line breaks."""
+    records: list[str] = []
+    open_quote = False
+    for line in lines:
+        odd = '"' in line and line.count('"') % 2 == 1
+        if open_quote:
+            records[-1] += " " + line
+            open_quote = not odd
+        else:
+            records.append(line)
+            unpaired = re.sub(r'"[^"]*"(?=["\t,;|]|\s*$)', "", line) if odd else ""
+            open_quote = bool(re.search(r'(?:^|[\t,;|])"', unpaired))
+    if open_quote:
+        raise InputError(
+            f"A quotation mark is never closed, from the line {some(records[-1:])}. The file may "
+            "be cut short: download or save it again."
+        )
+    return records
+
+
+def _full_header(header: list[str], rows: list[list[str]]) -> list[str]:
+    """The header with its corner cell, which R leaves out."""
+    header = [header[0].removeprefix("#").strip(), *header[1:]]
+    longer = [row for row in rows if len(row) == len(header) + 1]
+    if 2 * len(longer) > len(rows) and any(row[-1] for row in longer):
+        # R's row numbers may stand before a column of names or IDs, but not before values.
+        values = all(is_number(row[1]) and not row[0].isdigit() for row in longer)
+        if values and is_heading(header[0]) and "entrez" not in header[0].lower():
+            raise InputError(
+                f"Its rows have {len(header) + 1} cells, but its header names {len(header)}. "
+                "A column's name is missing, or a decimal comma splits a number: correct it."
+            )
+        return ["", *header]
+    while len(header) > 1 and not header[-1] and all(len(row) < len(header) for row in rows):
+        header.pop()
+    return header
+
+
+def _checked_widths(
+    lines: list[str], header: list[str], separator: str, notes: list[str]
+) -> list[str]:
+    """Refuse a row with too few or too many cells, whose values may be in the wrong columns."""
+    named = max((at + 1 for at, name in enumerate(header) if name), default=1)
+    kept, remarks = [], []
+    for line in lines:
+        if '"' in line or separator == " " or line.count(separator) + 1 != len(header):
+            cells = split_line(line, separator)
+            if len(cells) < named or any(cells[len(header) :]):
+                if line.startswith("#") or is_remark(cells):
+                    remarks.append(line)
+                    continue
+                last = line is lines[-1] and len(cells) < named
+                remedy = "The file is cut short: download it again" if last else "Correct the row"
+                raise InputError(
+                    f"The row {some(cells[:1])!r} has {count(len(cells), 'cell')}, but the header "
+                    f"has {len(header):,}. {remedy}."
+                )
+        kept.append(line)
+    if remarks:
+        notes.append(f"Skipped {count(len(remarks), 'remark')}: {some(remarks)}.")
+    return kept
+
+
+def _regular_matrix(
+    header: list[str], lines: list[str], separator: str, decimal: str | None
+) -> pd.DataFrame | None:
+    """Parse plain numbers with Arrow, at twice pandas' speed. None if any row needs more care."""
+    if "" in header[1:] or separator == " ":
+        return None
+    # Should a comma occur among the values after all, Arrow fails and the careful path sees it.
+    if decimal is None and (separator == "," or (separator == "\t" and "," not in lines[0])):
+        decimal = "."
+    if decimal is None:
+        step = max(1, len(lines) * len(header) // 5000)
+        cells = [cell for line in lines[::step] for cell in split_line(line, separator)[1:2000]]
+        try:
+            decimal = find_decimal(cells, separator)
+        except InputError:
+            return None
+    types = {
+        str(at): pa.string() if at == 0 or is_annotation(name) else pa.float64()
+        for at, name in enumerate(header)
+    }
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer("\n".join(lines).encode()),
+            pyarrow.csv.ReadOptions(column_names=list(types), block_size=1 << 24),
+            pyarrow.csv.ParseOptions(delimiter=separator),
+            pyarrow.csv.ConvertOptions(column_types=types, decimal_point=decimal),
+        )
+    except pa.ArrowInvalid:
+        return None
+    frame = table.to_pandas()
+    frame.columns = pd.Index(header)
+    return frame

@@ -1,0 +1,129 @@
+"""Telling a file's format from its content, and handing it to the right reader."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from ..core.errors import InputError
+from ..core.prepare.layout import is_heading
+from .counts import parse_feature_counts, read_sample_counts
+from .files import PathLike, decode, extension, read_bytes, read_text, reading
+from .gct import parse_gct, read_cls
+from .geo import parse_series_matrix, parse_soft, series_samples, soft_platform
+from .h5ad import parse_h5ad
+from .r_objects import R_SIGNATURES, parse_r, r_table
+from .raw import RawStudy
+from .spreadsheets import is_workbook, read_sheets, table_in_sheet
+from .tables import CLINICAL_NAME, distinct_columns, labelled, parse_any_table
+
+HEAD_BYTES = 1 << 16
+_TEXT_SIGNS = {
+    "gct": r'\A\s*"?#1\.[23]\b',
+    "series matrix": r"(?m)^!(?:Series|Sample)_\w+\t",
+    "platform": r"(?i)\A\s*\^(?:PLATFORM|Annotation)",
+    "soft": r"(?i)\A\s*\^(?:DATABASE|SERIES|DATASET|SAMPLE)",
+    "cls": r"\A\s*(?:\d+[ \t]+\d+[ \t]+1\s*\n#|#numeric)",
+    "maf": r"(?m)^(?=.*Hugo_Symbol).*Tumor_Sample_Barcode",
+    "hgnc": r"(?i)\Ahgnc.id\t(?:approved )?symbol\t",
+    "featureCounts": r'(?m)^"?Geneid\W+Chr\W+Start\W+End\W+Strand\W+Length',
+    "sample counts": r"(?m)^N_unmapped\t(?:\d+\t\d+\t\d+$|\t\t\d)",
+}
+_NOT_EXPRESSION = {
+    "platform": "It is a platform's table of probes, with no samples. Pass it as platform=.",
+    "cls": "It is a CLS file of labels, with no expression. Pass it as clinical=.",
+    "maf": "It lists mutations, not expression. Pass it as tables={'mutations': path}.",
+    "hgnc": "It is HGNC's table of symbols, not expression. Pass it as hgnc=.",
+    "gene sets": "It holds gene sets, not expression. Read it with read_gene_sets.",
+    "archive": "It is an archive of several files. Read it with load.",
+}
+
+
+def identify(path: Path) -> str:
+    """The file's format; ``table`` for any plain table in text, a workbook or Parquet."""
+    head = read_bytes(path, HEAD_BYTES)
+    if head.startswith(R_SIGNATURES):
+        return "r"
+    if head.startswith(b"\x89HDF"):
+        return "h5ad"
+    if is_workbook(head) or head.startswith(b"PAR1"):
+        return "table"
+    if head.startswith(b"PK\x03\x04") or head[257:262] == b"ustar":
+        return "archive"
+    text = decode(head)
+    for kind, sign in _TEXT_SIGNS.items():
+        if re.search(sign, text):
+            return kind
+    # HTSeq writes no header: a gene, perhaps its name, and a whole number.
+    counted = re.match(r"(?:([^\t\n]+)(?:\t(?:[A-Za-z]\S*)?)?\t\d+\n){2}", text)
+    first = text.partition("\t")[0]
+    if counted and not is_heading(first):
+        return "sample counts"
+    by_name = {"gmt": "gene sets", "gmx": "gene sets", "cls": "cls", "gct": "gct", "maf": "maf"}
+    return by_name.get(extension(path), "table")
+
+
+def read_raw(
+    path: PathLike, *, sheet: str | None = None, decimal: str | None = None
+) -> list[RawStudy]:
+    """The studies in a file as stored, before any cleaning."""
+    with reading(path) as file:
+        kind = identify(file)
+        if kind in _NOT_EXPRESSION:
+            raise InputError(_NOT_EXPRESSION[kind])
+        if kind == "sample counts":
+            return [read_sample_counts([file])]
+        if kind in ("r", "h5ad"):
+            return (parse_r if kind == "r" else parse_h5ad)(read_bytes(file))
+        if kind == "table":
+            return [_plain_matrix(read_bytes(file), sheet, decimal)]
+        parsers = {
+            "gct": parse_gct,
+            "series matrix": parse_series_matrix,
+            "soft": parse_soft,
+            "featureCounts": parse_feature_counts,
+        }
+        return parsers[kind](read_text(file))
+
+
+def _plain_matrix(data: bytes, sheet: str | None, decimal: str | None) -> RawStudy:
+    notes: list[str] = []
+    table = parse_any_table(data, notes, matrix=True, sheet=sheet, decimal=decimal)
+    raw = RawStudy(labelled(table, notes), notes=notes, samples_in="auto")
+    if is_workbook(data) and sheet is None:
+        sheets = read_sheets(data, matching=CLINICAL_NAME)
+        for name, grid in list(sheets.items())[:1]:
+            clinical = table_in_sheet(grid, [], decimal)
+            if not clinical.columns.equals(table.columns):
+                notes.append(f"Read clinical data from the sheet {name!r}.")
+                raw.clinical = distinct_columns(clinical)
+    return raw
+
+
+def read_clinical(path: PathLike, notes: list[str], decimal: str | None = None) -> pd.DataFrame:
+    """The sample annotation in a table, a GEO series, a CLS file or an R data frame."""
+    with reading(path) as file:
+        kind = identify(file)
+        if kind == "cls":
+            return read_cls(path)
+        if kind == "series matrix":
+            return series_samples(read_text(file))
+        if kind == "r":
+            return r_table(read_bytes(file))
+        if kind not in ("table", "sample counts"):
+            raise InputError(f"It is a file of the kind '{kind}', not a clinical table.")
+        table = parse_any_table(read_bytes(file), notes, decimal=decimal)
+        names = table.columns[table.columns != ""]
+        if names.has_duplicates:
+            notes.append(
+                f"Numbered the clinical columns that share the name {names[names.duplicated()][0]}."
+            )
+        return distinct_columns(table)
+
+
+def read_platform(path: PathLike, accession: str = "") -> pd.DataFrame:
+    """A platform's table of probes, from GEO's SOFT or annotation file or a plain table."""
+    with reading(path) as file:
+        if identify(file) in ("platform", "soft"):
+            return soft_platform(read_text(file), accession)
+        return parse_any_table(read_bytes(file), [], decimal=".")

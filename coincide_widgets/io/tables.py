@@ -1,0 +1,120 @@
+"""Matrices and clinical tables in text, workbooks and Parquet."""
+
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet
+
+from ..core.errors import InputError
+from ..core.prepare.layout import split_annotation
+from ..core.prepare.samples import tidy_clinical
+from ..core.prepare.text import UNKNOWN, as_text, some
+from .delimited import parse_table
+from .files import PathLike, decode, parsing, read_bytes, reading
+from .grids import is_number
+from .limits import check_shape
+from .spreadsheets import is_workbook, read_sheets, table_in_sheet
+
+CLINICAL_NAME = re.compile(
+    r"(?i)clin|pheno|surviv|meta_?data|patient|outcome|coldata|sample[-_ ]?info"
+)
+
+
+def parse_any_table(
+    data: bytes,
+    notes: list[str],
+    *,
+    matrix: bool = False,
+    sheet: str | None = None,
+    decimal: str | None = None,
+) -> pd.DataFrame:
+    """The table in a file's bytes, with its labels still in the first column."""
+    if data.startswith(b"PAR1"):
+        return _parquet(data)
+    if not is_workbook(data):
+        return parse_table(decode(data), notes, matrix=matrix, decimal=decimal)
+    sheets = read_sheets(data, sheet)
+    names = list(sheets)
+    if len(names) > 1:
+        fitting = [name for name in names if bool(CLINICAL_NAME.search(name)) != matrix]
+        fitting = [name for name in fitting or names if min(sheets[name].shape) > 1] or names
+        if matrix:
+            fitting = [name for name in fitting if _mostly_numbers(sheets[name])] or fitting
+            if len(fitting) > 1:
+                raise InputError(
+                    f"It has several matrices. Pass sheet= one of {some(fitting, 12)}."
+                )
+        notes.append(f"Read the sheet {fitting[0]!r} of {some(names, 8)}.")
+        names = fitting
+    return table_in_sheet(sheets[names[0]], notes, decimal)
+
+
+def _mostly_numbers(grid: np.ndarray) -> bool:
+    cells = [cell for cell in as_text(grid[-10:, 1:50].ravel()) if cell]
+    return sum(map(is_number, cells)) > 0.7 * len(cells)
+
+
+def _parquet(data: bytes) -> pd.DataFrame:
+    with parsing("a Parquet file"):
+        file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
+        check_shape(file.metadata.num_rows, file.metadata.num_columns)
+        table = file.read().to_pandas()
+        if isinstance(table.index, pd.RangeIndex) and not table.index.name:
+            return table
+        return table.reset_index(names=[name or "" for name in table.index.names])
+
+
+def labelled(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """A matrix with its first column as the index."""
+    if table.shape[1] < 2 or table.empty:
+        raise InputError("It has no values beside its names. Check that it is a matrix.")
+    labels = as_text(table.iloc[:, 0])
+    if labels.str.fullmatch(r"-?\d+[.,]\d+").mean() > 0.5:
+        raise InputError("Its first column holds values, not names. Put the gene names first.")
+    # R and pandas write row numbers in front of a table that has its own names.
+    numbered = not table.columns[0] and labels.str.isdigit().all() and table.shape[1] > 2
+    if numbered and not any(map(is_number, as_text(table.iloc[:20, 1]))):
+        return labelled(table.iloc[:, 1:], notes)
+    table = table.iloc[:, 1:].set_axis(labels.rename(table.columns[0] or None))
+    # TCGA's files name the unit under every sample.
+    unit, *others = set(as_text(table.iloc[0]))
+    worded = re.match("[A-Za-z]{4}", unit) and unit.lower() not in UNKNOWN
+    if worded and not others and min(table.shape) > 1:
+        notes.append(f"Skipped a second header row ({unit}).")
+        return table.iloc[1:]
+    return table
+
+
+def read_matrix(
+    path: PathLike, *, sheet: str | None = None, decimal: str | None = None
+) -> pd.DataFrame:
+    """A table of numbers as stored, such as centroids, named by its first column and header.
+
+    Gaps stay, and columns of annotation are left out. For expression, use `read_study`.
+    """
+    with reading(path) as file:
+        table = parse_any_table(read_bytes(file), [], matrix=True, sheet=sheet, decimal=decimal)
+        values, _ = split_annotation(labelled(table, []), [])
+        if values.empty:
+            raise InputError("It has no column of numbers. Check that it is the right file.")
+        return values.astype(float)
+
+
+def distinct_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with a name of its own for every column."""
+    names = pd.Series([name or "unnamed" for name in as_text(table.columns)])
+    repeat = names.groupby(names).cumcount()
+    return table.set_axis(names.where(repeat == 0, names + " #" + (repeat + 1).astype(str)), axis=1)
+
+
+def read_table(
+    path: PathLike, *, sheet: str | None = None, decimal: str | None = None
+) -> pd.DataFrame:
+    """A clinical table as stored, with numbers as numbers and its first column as text."""
+    with reading(path) as file:
+        table = distinct_columns(
+            parse_any_table(read_bytes(file), [], sheet=sheet, decimal=decimal)
+        )
+        return tidy_clinical(table).assign(**{table.columns[0]: as_text(table.iloc[:, 0])})
