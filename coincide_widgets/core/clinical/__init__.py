@@ -1,18 +1,27 @@
 """Outcomes of groups of patients, and what else goes with a group."""
 
 from .cox import Cox, cox
+from .explain import Associations, GroupDifferences, across_groups, associations, explain
+from .makeup import MakeUp, make_up
 from .mixture import Mixture, methylation_summary, mixture
 from .response import Response, response
 from .survival import Survival, survival
 from .thresholds import ThresholdScan, survival_across_thresholds
 
 __all__ = [
+    "Associations",
     "Cox",
+    "GroupDifferences",
+    "MakeUp",
     "Mixture",
     "Response",
     "Survival",
     "ThresholdScan",
+    "across_groups",
+    "associations",
     "cox",
+    "explain",
+    "make_up",
     "methylation_summary",
     "mixture",
     "response",

@@ -56,7 +56,7 @@ def endpoint_columns(studies: Collection) -> set[str]:
 
 
 def variables(studies: Collection) -> dict[str, pd.Series]:
-    """The tidy clinical columns that describe patients: no IDs, free text, constants or endpoints."""
+    """The tidy columns that describe patients: no IDs, free text, constants or endpoints."""
     outcomes, found = endpoint_columns(studies), {}
     for name, cells in studies.clinical.items():
         if name in outcomes or key_of(name) in PATIENT_COLUMNS:

@@ -39,6 +39,7 @@ class Cox(Result):
     horizon: float | None
     covariates: tuple[str, ...]
     ties: str
+    categories: tuple[str, ...]
     reference: str
     patients: int
     events: int
@@ -142,6 +143,7 @@ def cox(
         horizon=horizon,
         covariates=covariates,
         ties=ties,
+        categories=model.categories,
         reference=model.reference,
         patients=len(patients),
         events=events,

@@ -25,6 +25,7 @@ class Design:
     matrix: np.ndarray
     terms: pd.DataFrame
     of_groups: np.ndarray
+    categories: tuple[str, ...]
     reference: str
     notes: tuple[str, ...]
 
@@ -72,7 +73,7 @@ def design(
     matrix = np.column_stack([values for *_, values in coded]).astype(float)
     terms = pd.DataFrame([label for *label, _ in coded], columns=["variable", "level", "against"])
     of_groups = np.arange(len(terms)) < len(shown) - 1
-    return Design(keep, matrix, terms, of_groups, reference, tuple(notes))
+    return Design(keep, matrix, terms, of_groups, names, reference, tuple(notes))
 
 
 def _complete_cases(

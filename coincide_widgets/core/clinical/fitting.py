@@ -50,7 +50,8 @@ def maximise(likelihood: Likelihood, matrix: np.ndarray) -> Fit:
     aliased = np.diag(axes @ axes.T @ information) < 1 - 1e-6
     basis = scaled @ axes
     position, score, information = np.zeros(axes.shape[1]), score @ axes, np.eye(axes.shape[1])
-    score_statistic, covariance = float(score @ score), information
+    score_statistic = float(score @ score)
+    covariance: np.ndarray = information
     for _ in range(MAX_STEPS):
         step = covariance @ score
         if score @ step < 1e-10 * (1 + abs(value) * 1e-3):

@@ -1,17 +1,17 @@
 """The ways in which users name groups of patients, brought to one form."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ..collection import Collection
+from ..effects import Selection
 from ..errors import InputError
 from ..prepare.text import as_text, count, some
 
-Selection: TypeAlias = np.ndarray | Iterable[tuple[str, str]]
-Groups: TypeAlias = pd.Series | str | Selection
+Groups: TypeAlias = pd.Series | str | Selection | Mapping[str, Selection]
 
 MAX_GROUPS = 200
 
@@ -20,10 +20,12 @@ def group_codes(studies: Collection, groups: Groups) -> tuple[np.ndarray, tuple[
     """Each sample's group as a position (-1: none, or a repeated patient), and the groups' names.
 
     ``groups`` is a Series of labels by (study, sample), the name of a clinical column, one label
-    a sample, or a selection, which gives the groups "selected" and "rest".
+    a sample, selections by name, or one selection, which gives the groups "selected" and "rest".
     """
     if isinstance(groups, str):
         groups = clinical_column(studies, groups)
+    elif isinstance(groups, Mapping):
+        groups = _from_selections(studies, groups)
     elif not isinstance(groups, pd.Series):
         listed = groups if isinstance(groups, np.ndarray | pd.Categorical) else list(groups)
         if isinstance(listed, list) and all(isinstance(pair, tuple | list) for pair in listed):
@@ -58,6 +60,17 @@ def tally(patients: int, events: int, studies: int, event: str = "event") -> str
     """What an analysis rests on, in words."""
     sources = count(studies, "study", "studies")
     return f"{count(patients, 'patient')} and {count(events, event)} in {sources}"
+
+
+def _from_selections(studies: Collection, selections: Mapping[str, Selection]) -> pd.Series:
+    """Patients in several selections form a group of their own, such as "A + B"."""
+    labels = np.full(len(studies.index), "", dtype=object)
+    for name, selection in selections.items():
+        chosen = studies.mask(selection)
+        labels[chosen] = [f"{held} + {name}" if held else str(name) for held in labels[chosen]]
+    names = dict.fromkeys([*map(str, selections), *sorted(set(labels) - {""})])
+    codes = pd.Index(list(names), dtype=object).get_indexer(labels)
+    return pd.Series(pd.Categorical.from_codes(codes, list(names)))
 
 
 def _along_index(studies: Collection, labels: pd.Series) -> pd.Series:

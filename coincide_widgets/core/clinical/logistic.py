@@ -43,7 +43,7 @@ class ProfileLikelihood:
 
 
 def roc(score: np.ndarray, outcome: np.ndarray) -> tuple[float, np.ndarray]:
-    """The area under the ROC curve, and the curve's height at evenly spaced false positive rates."""
+    """The area under the ROC curve, and its height at evenly spaced false positive rates."""
     # Equal patients must tie, whatever rounding their scores met.
     _, level = np.unique(-score.round(9), return_inverse=True)
     false, true = (

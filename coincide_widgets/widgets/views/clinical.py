@@ -1,0 +1,118 @@
+"""What groups are made of, and what goes with the selection or with each group."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ...core import clinical
+from ...core.clinical.columns import variables
+from ...core.clinical.groups import Groups
+from ...core.errors import InputError
+from ...plots import clinical as figures
+from ..page import Page
+
+if TYPE_CHECKING:
+    from ..explorer import Explorer
+
+_READING = (
+    "Effect runs from −1 to 1: the difference in shares or, for a measurement, in the chances of "
+    "being above and below another patient of the same study. Tests of anything derived from "
+    "expression, such as published subtype calls, are descriptive."
+)
+
+
+def draw(page: Page) -> None:
+    groups = None
+    with page.section():
+        _, groups = choose_groups(page)
+        _make_up(page, groups)
+    with page.section("The selection against the rest"):
+        _explain(page)
+    if groups is None:
+        return
+    with page.section("What goes with each group"):
+        _associations(page, groups)
+    if any("drug_response" in study.tables for study in page.studies):
+        with page.section("Drugs across the groups"):
+            _drugs(page, groups)
+
+
+def choose_groups(page: Page) -> tuple[str, Groups]:
+    """A drop-down of the groupings that exist now: the one chosen, and its groups."""
+    offered = {"subtypes": "Subtypes", "atlas": "Map clusters", "groups": "Named groups"}
+    ready = {kind: words for kind, words in offered.items() if page.has(kind)}
+    if "groups" in ready and not page.groups:
+        del ready["groups"]
+    if not ready:
+        raise InputError("There are no subtypes, map clusters or named groups to compare yet.")
+    useful = [kind for kind in ready if kind != "subtypes" or page.subtypes.present]
+    kind = page.choice("Groups", ready, next(iter(useful), None))
+    if kind == "subtypes" and not page.subtypes.present:
+        raise InputError(page.subtypes.explanation)
+    return kind, dict(page.groups) if kind == "groups" else getattr(page, kind).labels
+
+
+def _make_up(page: Page, groups: Groups) -> None:
+    columns = page.cached(variables, page.studies)
+    column = page.choice("Make-up by", list(dict.fromkeys([*columns, "study"])))
+    result = page.cached(clinical.make_up, page.studies, groups, column)
+    page.figure(
+        figures.make_up(result), "make_up", pick="cell", on_pick=partial(_select_cell, result)
+    )
+    page.text(f"{result.headline()} Click a bar or a row to select its patients.", "note")
+    by_value = result.counts.T
+    values = pd.DataFrame({"value": by_value.index, "all": by_value.sum(axis=1)}, by_value.index)
+    table = values.join(by_value, rsuffix=" (group)")
+    page.table(table, "make_up_counts", pick="value", on_pick=partial(_select_value, result))
+
+
+def _explain(page: Page) -> None:
+    result = page.cached(clinical.explain, page.studies, page.selection)
+    table = result.table.drop(columns="group")
+    page.text(result.headline())
+    if table.empty:
+        return
+    order = ["feature", "effect", "fdr", "selected", "rest", "kind", "studies", "agree"]
+    table = table[[*order, "patients", "p"]]
+    picked = page.table(table, "explanation", pick="feature", bars="effect")
+    page.text(_READING, "note")
+    _feature(page, result, picked or table["feature"].iloc[0], "feature_in_selection")
+
+
+def _associations(page: Page, groups: Groups) -> None:
+    result = page.cached(clinical.associations, page.studies, groups)
+    table = result.table
+    if table.empty:
+        raise InputError(result.headline())
+    picked = page.figure(figures.association_heatmap(result), "associations", pick="feature")
+    page.text(
+        "Each group against all other patients. A dot marks an FDR under 5%. Click a row.", "note"
+    )
+    if picked in set(table["feature"]):
+        _feature(page, result, picked, "feature_by_group")
+    if page.check("Show every test"):
+        page.table(table, "association_tests", bars="effect")
+
+
+def _feature(page: Page, result: clinical.Associations, feature: str, name: str) -> None:
+    page.text(f"{feature}, with studies pooled:")
+    page.figure(figures.feature_by_group(result, feature), name)
+
+
+def _drugs(page: Page, groups: Groups) -> None:
+    result = page.cached(clinical.across_groups, page.studies, groups)
+    page.text(result.headline())
+    page.figure(figures.group_differences(result, top=12), "drug_percentiles")
+    page.table(result.table.drop(columns=["statistic", "df"]), "drugs")
+
+
+def _select_cell(result: clinical.MakeUp, app: "Explorer", cell: str | None) -> None:
+    if cell:
+        group, level = map(int, cell.split())
+        app.select(result.members(result.levels[level], result.categories[group]))
+
+
+def _select_value(result: clinical.MakeUp, app: "Explorer", value: str | None) -> None:
+    if value is not None:
+        app.select(result.members(value))
