@@ -2,7 +2,24 @@
 
 from .atlas import Atlas
 from .build import build_map
+from .depletion import Depletion, depletion
+from .faithfulness import Faithfulness
+from .matching import Matching, match
 from .meanshift import mean_shift
+from .placement import Placement
 from .quality import Quality
+from .sweep import Sweep
 
-__all__ = ["Atlas", "Quality", "build_map", "mean_shift"]
+__all__ = [
+    "Atlas",
+    "Depletion",
+    "Faithfulness",
+    "Matching",
+    "Placement",
+    "Quality",
+    "Sweep",
+    "build_map",
+    "depletion",
+    "match",
+    "mean_shift",
+]

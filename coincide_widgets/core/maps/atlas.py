@@ -1,5 +1,6 @@
 """A map of patients, with its clusters."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,14 +8,36 @@ import numpy as np
 import pandas as pd
 
 from ..collection import Collection
+from ..normalise import FrozenNormalisation
+from ..prepare.text import count
 from ..result import Result
-from .meanshift import mean_shift, stable_bandwidth
-from .quality import Quality, judge
+from ..study import Study
+from .clusters import clustered
+from .faithfulness import Faithfulness, faithfulness
+from .placement import Placement, place
+from .quality import Phenotype, Quality, judge
+from .settings import Settings
+from .sweep import COMPONENT_COUNTS, GENE_SHARES, Sweep, sweep
+from .values import VALUES
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Atlas(Result):
-    """A t-SNE map of patients and its mean-shift clusters. `build_map` makes one."""
+    """A t-SNE map of patients and its mean-shift clusters. `build_map` makes one.
+
+    Attributes
+    ----------
+    genes
+        Those the map was drawn from, the most variable first.
+    coordinates, codes
+        Each sample's position and cluster, along ``studies.index``.
+    bandwidth, modes
+        The width of the mean-shift kernel, and the density peak of each cluster.
+    lopsided
+        The studies that were moved because their make-up differs from that of the others.
+    normalisation
+        The frozen normalisation stored with the map, if any.
+    """
 
     studies: Collection
     settings: dict[str, Any]
@@ -23,46 +46,132 @@ class Atlas(Result):
     bandwidth: float
     codes: np.ndarray
     modes: np.ndarray
+    lopsided: tuple[str, ...]
     notes: tuple[str, ...]
+    normalisation: FrozenNormalisation | None = None
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return dict(self.settings)
+        """What to give `build_map`, with the studies, to get this map again."""
+        stored = {} if self.normalisation is None else {"normalisation": self.normalisation}
+        return self.settings | stored
+
+    @property
+    def recipe(self) -> Settings:
+        return Settings(**self.settings)
 
     @property
     def names(self) -> list[str]:
+        """The clusters, from the largest down."""
         return [f"M{number}" for number in range(1, len(self.modes) + 1)]
 
     @property
     def labels(self) -> pd.Series:
+        """The cluster by (study, sample)."""
         clusters = pd.Categorical.from_codes(self.codes.copy(), self.names)
         return pd.Series(clusters, index=self.studies.index, name="cluster")
 
     @property
     def points(self) -> pd.DataFrame:
-        x, y = self.coordinates.T
+        """``study``, ``sample``, ``x``, ``y`` and ``cluster``."""
+        x, y = self.coordinates.T.copy()
         return self.studies.index.to_frame(index=False).assign(x=x, y=y, cluster=self.labels.array)
 
     def with_bandwidth(self, bandwidth: float | None) -> "Atlas":
+        """The same points, clustered with another bandwidth; None for the default."""
+        recipe = replace(self.recipe, bandwidth=bandwidth)
         settings = self.settings | {"bandwidth": bandwidth}
-        return replace(self, settings=settings, **clustered(self.coordinates, settings))
+        return replace(self, settings=settings, **clustered(self.coordinates, recipe))
 
-    def quality(self, phenotype: str | pd.Series | None = None) -> Quality:
+    def quality(self, phenotype: Phenotype = None) -> Quality:
+        """pNMI, eNMI and cNMI, against a clinical column or a Series of groups."""
         return judge(self.codes, self.studies, phenotype)
 
+    def faithfulness(self, k: int | None = None) -> Faithfulness:
+        """Trustworthiness and continuity for ``k`` neighbours, by default 12."""
+        table, _ = self.recipe.table_of(self.studies, list(self.genes))
+        return faithfulness(table, self.coordinates, k)
+
+    def sweep(
+        self,
+        phenotype: Phenotype = None,
+        *,
+        gene_shares: Sequence[float] = GENE_SHARES,
+        components: Sequence[int] = COMPONENT_COUNTS,
+        seeds: int = 3,
+    ) -> Sweep:
+        """Score the map drawn again with each share of genes and number of components.
+
+        A count of 0 components means no PCA. The other settings are this map's, except that
+        each map gets its default bandwidth.
+        """
+        return sweep(self.studies, self.recipe, phenotype, gene_shares, components, seeds)
+
+    def place(
+        self, study: Study, *, centre: bool = False, phenotype: Phenotype = None
+    ) -> pd.DataFrame:
+        """Put new samples on the map, which does not move.
+
+        Parameters
+        ----------
+        study
+            One or more new samples, from any platform.
+        centre
+            Centre on the new samples' own mean. That removes more of a platform difference, but
+            makes each place depend on the others and is wrong for a cohort of mostly one subtype.
+        phenotype
+            A clinical column or groups: adds the most common value in each sample's cluster.
+
+        Returns
+        -------
+        DataFrame
+            ``sample``, ``x``, ``y``, ``cluster``; ``confidence``, the weighted share of its
+            nearest patients in that cluster; ``outside``, True if it resembles nobody on the map;
+            its mean ``correlation`` with the ten nearest patients; and the ``nearest`` three.
+        """
+        return place(self, study, centre=centre, phenotype=phenotype).table
+
+    def placement(
+        self, study: Study, *, centre: bool = False, phenotype: Phenotype = None
+    ) -> Placement:
+        """`place`, with each sample's nearest patients and its correlation with each cluster."""
+        return place(self, study, centre=centre, phenotype=phenotype)
+
+    def normalise(
+        self, samples: pd.DataFrame, *, metrics: pd.DataFrame | None = None, name: str = "new"
+    ) -> Study:
+        """Raw genes or probes × samples, through the stored normalisation, ready for `place`.
+
+        A map with none stored uses the quantile target of its own samples on the shared genes.
+        """
+        frozen = self.normalisation
+        if frozen is None:
+            genes = self.studies.shared_genes
+            tables = [study.expression.loc[genes] for study in self.studies]
+            frozen = FrozenNormalisation.fit(pd.concat(tables, axis=1, ignore_index=True))
+        return Study(name, frozen.apply(samples, metrics), log=False, notes=[frozen.headline()])
+
+    def methods(self) -> str:
+        """How the map was made, for the methods section of a paper."""
+        recipe = self.recipe
+        components = recipe.components_for(len(self.genes))
+        perplexity = min(recipe.perplexity, (len(self.codes) - 1) / 3)
+        moved = f" Centring allowed for the estimated make-up of {', '.join(self.lopsided)}."
+        return (
+            f"Samples were mapped by t-SNE (openTSNE; perplexity {perplexity:.3g}, seed "
+            f"{recipe.seed}) from {f'{components} principal components of ' if components else ''}"
+            f"the {len(self.genes):,} most variable genes, {VALUES[recipe.values_for(self.studies)]}."
+            f"{moved if self.lopsided else ''} Clusters were found on the map by Gaussian "
+            f"mean-shift with bandwidth {self.bandwidth:.3g} (Mehtonen et al. 2019)."
+        )
+
     def headline(self) -> str:
-        return f"A map of {len(self.codes):,} samples."
+        samples = count(len(self.codes), "simulated sample" if self.studies.simulated else "sample")
+        clusters = f"{count(len(self.modes), 'cluster')} at bandwidth {self.bandwidth:.3g}"
+        opening = f"A map of {samples}: {clusters}."
+        return " ".join([opening, *self.notes, self.quality().warning]).strip()
 
     def summary(self) -> pd.DataFrame:
-        return self.labels.value_counts().to_frame()
-
-
-def clustered(coordinates: np.ndarray, settings: dict[str, Any]) -> dict[str, Any]:
-    """The fields of an `Atlas` that depend on the bandwidth. The largest cluster comes first."""
-    paper = settings["preset"] == "paper"
-    bandwidth = settings["bandwidth"]
-    if bandwidth is None:
-        bandwidth = 1.5 if paper else stable_bandwidth(coordinates)
-    labels, modes = mean_shift(coordinates, bandwidth, paper=paper)
-    order = np.argsort(-np.bincount(labels), kind="stable")
-    return {"bandwidth": bandwidth, "codes": np.argsort(order)[labels], "modes": modes[order]}
+        points = self.points[self.studies.counted].groupby("cluster", observed=False)
+        table = points.agg(patients=("sample", "size"), studies=("study", "nunique"))
+        return table.assign(x=self.modes[:, 0], y=self.modes[:, 1])

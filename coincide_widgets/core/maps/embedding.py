@@ -4,36 +4,61 @@ from typing import Any
 
 import numpy as np
 
+from ..neighbours import blocks, nearest, on_lattice
+from ..parallel import run_tasks
 from ..progress import stage
 from .forces import gradient
-from .neighbours import nearest, on_lattice
 
 EARLY_ITERATIONS = 250
+BETWEEN_REPORTS = 10
+EXACT_PCA_LIMIT = 800
 
 
 def principal_components(rows: np.ndarray, count: int) -> np.ndarray:
     """Scores on the first components, each signed so that its largest score is positive."""
     from scipy.linalg import eigh
+    from sklearn.utils.extmath import randomized_svd
 
     centred = rows - rows.mean(axis=0)
-    wide = centred.shape[1] > len(centred)
-    products = centred @ centred.T if wide else centred.T @ centred
-    size = len(products)
-    variances, axes = eigh(products, subset_by_index=(max(size - count, 0), size - 1))
-    scores = (axes * np.sqrt(variances.clip(0)) if wide else centred @ axes)[:, ::-1]
+    size, wide = min(centred.shape), centred.shape[1] > len(centred)
+    if size > max(EXACT_PCA_LIMIT, 4 * count):
+        left, lengths, _ = randomized_svd(centred, count, n_iter=5, random_state=0)
+        scores = left * lengths
+    else:
+        products = centred @ centred.T if wide else centred.T @ centred
+        variances, axes = eigh(products, subset_by_index=(max(size - count, 0), size - 1))
+        scores = (axes * np.sqrt(variances.clip(0)) if wide else centred @ axes)[:, ::-1]
     return scores * np.sign(scores[np.abs(scores).argmax(axis=0), np.arange(scores.shape[1])])
 
 
-def affinities(
-    neighbours: np.ndarray, distances: np.ndarray, perplexity: float, **options: Any
-) -> Any:
-    """openTSNE's sparse affinities from squared distances, whatever their unit."""
+def affinities(neighbours: np.ndarray, distances: np.ndarray, perplexity: float, known: int) -> Any:
+    """Sparse rows of chances that sum to 1, from sorted squared distances of any unit."""
     from openTSNE.affinity import joint_probabilities_nn
 
     # Its search for each bandwidth starts at 1 and underflows on large distances.
     beyond = distances.astype(float) - distances[:, :1]
     beyond /= np.maximum(beyond[:, -1:], 1e-12)
-    return joint_probabilities_nn(neighbours, np.sqrt(beyond), [perplexity], **options)
+    return joint_probabilities_nn(
+        neighbours,
+        np.sqrt(beyond),
+        [perplexity],
+        symmetrize=False,
+        normalization="point-wise",
+        n_reference_samples=known,
+    )
+
+
+def joint_affinities(rows: np.ndarray, perplexity: float) -> Any:
+    """t-SNE's symmetric affinities between the rows, summing to 1."""
+    from scipy.sparse import vstack
+
+    n = len(rows)
+    perplexity = min(perplexity, (n - 1) / 3)
+    found, distances = nearest(on_lattice(rows), min(int(3 * perplexity), n - 1))
+    tasks = [(found[b], distances[b], perplexity, n) for b in blocks(n, 20 * found.shape[1])]
+    conditional = vstack(list(run_tasks(affinities, tasks, "Weighing neighbours")), format="csr")
+    conditional.sort_indices()
+    return (conditional + conditional.T) / (2 * n)
 
 
 def embed(rows: np.ndarray, perplexity: float, *, seed: int, paper: bool) -> np.ndarray:
@@ -41,26 +66,26 @@ def embed(rows: np.ndarray, perplexity: float, *, seed: int, paper: bool) -> np.
     from openTSNE import TSNEEmbedding
     from openTSNE.affinity import PrecomputedAffinities
 
-    lattice = on_lattice(rows)
-    found, distances = nearest(lattice, min(int(3 * perplexity), len(rows) - 1))
-    joint = PrecomputedAffinities(affinities(found, distances, perplexity))
     start = np.random.default_rng(seed).normal(size=(len(rows), 2))
     if not paper:
         leading = on_lattice(principal_components(rows, 2)).astype(float)
         start = leading / (leading[:, 0].std() or 1.0) + 0.1 * start
     embedding = TSNEEmbedding(
         1e-4 * start,
-        joint,
+        PrecomputedAffinities(joint_affinities(rows, perplexity), normalize=False),
         negative_gradient_method=gradient,
         learning_rate=200 if paper else "auto",
         max_step_norm=None if paper else 5,
     )
-    schedule = [(12, 0.5 if paper else 0.8)] * EARLY_ITERATIONS + [(1, 0.8)] * (
-        750 if paper else 500
-    )
+    iterations = 1000 if paper else 750
     with stage("Drawing the map") as advance:
-        for done in range(0, len(schedule), 10):
-            exaggeration, momentum = schedule[done]
-            embedding.optimize(10, exaggeration=exaggeration, momentum=momentum, inplace=True)
-            advance((done + 10) / len(schedule))
+        for done in range(0, iterations, BETWEEN_REPORTS):
+            early = done < EARLY_ITERATIONS
+            embedding.optimize(
+                BETWEEN_REPORTS,
+                exaggeration=12 if early else 1,
+                momentum=0.5 if early and paper else 0.8,
+                inplace=True,
+            )
+            advance((done + BETWEEN_REPORTS) / iterations)
     return np.array(embedding)

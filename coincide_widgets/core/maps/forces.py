@@ -1,17 +1,22 @@
 """The t-SNE gradient, in the form that openTSNE's optimiser accepts."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numba import njit
 
-ALL_PAIRS_LIMIT = 8_000
+from .meanshift import corners
+
+ALL_PAIRS_LIMIT = 9_000
+WIDEST_CELL = 0.4  # the kernel changes over distances near 1
+MOST_CELLS = 1024
 
 
 def gradient(embedding: np.ndarray, affinities: Any, **_: Any) -> tuple[float, np.ndarray]:
     """A quarter of the gradient of the KL divergence, as in openTSNE, and no error value."""
     x, y = np.ascontiguousarray(np.asarray(embedding).T, dtype=np.float32)
-    push, total = _repulsion(x, y)
+    push, total = (_repulsion if len(x) <= ALL_PAIRS_LIMIT else _gridded_repulsion)(x, y)
     pull = _attraction(x, y, affinities.indptr, affinities.indices, affinities.data)
     return 0.0, pull - push / total
 
@@ -50,3 +55,35 @@ def _repulsion(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
         push[i, 0], push[i, 1] = along_x, along_y
         total += closeness - 1.0
     return push, total
+
+
+def _gridded_repulsion(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
+    """`_repulsion` as a convolution on a grid, whose cost hardly grows with the points."""
+    from scipy.fft import irfft2, rfft2
+
+    points = np.column_stack([x - x.min(), y - y.min()])
+    width = max(float(points.max()), 1e-12)
+    # Few distinct cells and sizes, so that the transformed kernels serve many iterations.
+    cell = WIDEST_CELL * 2.0 ** np.ceil(np.log2(width / WIDEST_CELL / 128).clip(None, 0))
+    cell *= 2.0 ** np.ceil(np.log2(width / cell / MOST_CELLS).clip(0))
+    size = 32 * (int(width / cell + 2) // 32 + 1)
+    cells, shares = corners(points / cell, size)
+    counts = np.bincount(cells.ravel(), shares.ravel(), size**2).reshape(size, size)
+    spectrum = rfft2(counts.astype(np.float32), (2 * size, 2 * size))
+    closeness, *push = (
+        (irfft2(spectrum * kernel)[:size, :size].ravel()[cells] * shares).sum(axis=0)
+        for kernel in _kernels(size, float(cell))
+    )
+    return np.column_stack(push), float(closeness.sum()) - len(x)
+
+
+@lru_cache(maxsize=2)
+def _kernels(size: int, cell: float) -> list[np.ndarray]:
+    from scipy.fft import fftfreq, rfft2, rfftfreq
+
+    steps = fftfreq(2 * size, 1 / (2 * size)) * cell
+    dx, dy = steps[:, None], steps[None]
+    q = 1 / (1 + dx**2 + dy**2)
+    # Undo the blur of sharing points among corners and of reading forces back from them.
+    blur = (np.sinc(fftfreq(2 * size))[:, None] * np.sinc(rfftfreq(2 * size))) ** 4
+    return [(rfft2(kernel) / blur).astype(np.complex64) for kernel in (q, q * q * dx, q * q * dy)]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..errors import InputError
-from .neighbours import blocks
+from ..neighbours import blocks
 
 EXACT_LIMIT = 400  # points; beyond it the shifts are read from a grid
 CELLS_PER_BANDWIDTH = 6
@@ -143,13 +143,13 @@ def stable_bandwidth(points: np.ndarray) -> float:
     t-SNE leaves lumps inside every real group. Their peaks vanish one by one as the kernel
     widens, while those of separate groups stay, so a steady count marks the real ones.
     """
-    ladder = rule_of_thumb(points) * 2 ** (np.arange(8) / 6)
+    ladder = rule_of_thumb(points) * 2 ** (np.arange(9) / 6)
     counts: list[int] = []
     for bandwidth in ladder:
         counts.append(_count_peaks(points, bandwidth))
-        if len(counts) >= 3 and len(set(counts[-3:])) == 1:
+        if len(counts) >= 4 and len(set(counts[-4:])) == 1:
             break
-    return float(f"{ladder[len(counts) - 2]:.3g}")
+    return float(f"{ladder[len(counts) - 3]:.3g}")
 
 
 def _count_peaks(points: np.ndarray, bandwidth: float) -> int:

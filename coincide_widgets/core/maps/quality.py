@@ -1,15 +1,17 @@
 """Does a map show biology or batch?"""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from ..clinical.groups import group_codes
 from ..collection import Collection
-from ..errors import InputError
 from ..result import Result
 
-MOST_PHENOTYPES = 50
+Phenotype: TypeAlias = str | pd.Series | None
+
 STUDY_DOMINATES = 0.3  # eNMI, where there is no phenotype to compare it with
 
 
@@ -59,24 +61,12 @@ class Quality(Result):
         return pd.Series(scores, name="score").dropna().to_frame()
 
 
-def phenotype_of(studies: Collection, phenotype: str | pd.Series | None) -> pd.Series:
-    """A clinical column or a grouping along ``studies.index``; all missing for None."""
+def phenotype_codes(studies: Collection, phenotype: Phenotype) -> tuple[np.ndarray, str]:
+    """A code for each sample, negative where unknown or repeated, and the phenotype's name."""
     if phenotype is None:
-        return pd.Series(np.nan, index=studies.index, name="")
-    if isinstance(phenotype, str):
-        if phenotype not in studies.clinical:
-            known = ", ".join(map(str, studies.clinical.columns)) or "none"
-            raise InputError(f"No study has the clinical column {phenotype!r}. Columns: {known}.")
-        phenotype = studies.clinical[phenotype]
-    if phenotype.index.nlevels != 2:
-        raise InputError("A phenotype needs a (study, sample) index, such as `studies.index`.")
-    name = str(phenotype.name or "the groups")
-    if phenotype.nunique() > MOST_PHENOTYPES:
-        raise InputError(
-            f"{name} has {phenotype.nunique()} values, and a phenotype may have "
-            f"{MOST_PHENOTYPES}. Group them first, for example with pandas.qcut."
-        )
-    return phenotype.reindex(studies.index).rename(name)
+        return np.full(len(studies.index), -1), ""
+    name = phenotype if isinstance(phenotype, str) else getattr(phenotype, "name", None)
+    return group_codes(studies, phenotype)[0], str(name or "the groups")
 
 
 def nmi(first: np.ndarray, second: np.ndarray) -> float:
@@ -91,22 +81,21 @@ def nmi(first: np.ndarray, second: np.ndarray) -> float:
     return max(0.0, 2 * (apart - joint) / apart) if apart else 0.0
 
 
-def judge(clusters: np.ndarray, studies: Collection, phenotype: str | pd.Series | None) -> Quality:
+def judge(clusters: np.ndarray, studies: Collection, phenotype: Phenotype) -> Quality:
     """Score cluster codes that follow ``studies.index``."""
-    groups = phenotype_of(studies, phenotype)[studies.counted]
-    clusters, origin = clusters[studies.counted], studies.study_codes[studies.counted]
-    codes = pd.factorize(groups)[0]
+    codes, name = phenotype_codes(studies, phenotype)
+    clusters, origin, codes = (a[studies.counted] for a in (clusters, studies.study_codes, codes))
     known = codes >= 0
+    present, sizes = np.unique(codes[known], return_counts=True)
     enmi = nmi(clusters, origin)
     pnmi = adjusted = within = np.nan
-    if codes.max() > 0:
+    if len(present) > 1:
         from sklearn.metrics import adjusted_mutual_info_score
 
         pnmi = nmi(clusters[known], codes[known])
         adjusted = adjusted_mutual_info_score(codes[known], clusters[known])
-        each = [nmi(clusters[codes == c], origin[codes == c]) for c in range(codes.max() + 1)]
-        within = float(np.average(each, weights=np.bincount(codes[known])))
-    name = str(groups.name)
+        each = [nmi(clusters[codes == code], origin[codes == code]) for code in present]
+        within = float(np.average(each, weights=sizes))
     warning = _warning(name, pnmi, enmi, clusters, origin)
     return Quality(name, pnmi, enmi, adjusted, within, int(known.sum()), warning)
 

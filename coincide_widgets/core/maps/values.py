@@ -1,30 +1,31 @@
 """From studies to the patients × genes table that a map is drawn from."""
 
-from functools import reduce
-
 import numpy as np
 import pandas as pd
 
 from ..collection import Collection
 from ..errors import InputError
 from ..normalise import combat
+from ..prepare.text import count, some
+from .make_up import estimate_make_up, recentre
 
-VALUES = ("raw", "centred", "standardised", "combat")
+VALUES = {
+    "raw": "as loaded",
+    "centred": "centred within each study",
+    "standardised": "standardised within each study",
+    "combat": "adjusted by ComBat",
+}
 FEWEST_SHARED_GENES = 10
-
-
-def shared_genes(studies: Collection) -> pd.Index:
-    """The genes that every study measures, in alphabetical order."""
-    indexes = [study.expression.index for study in studies]
-    shared = reduce(pd.Index.intersection, indexes)
-    if len(shared) >= FEWEST_SHARED_GENES:
-        return shared.sort_values()
-    raise InputError("few genes")
 
 
 def variable_genes(studies: Collection, share: float, fewest: int, *, pooled: bool) -> list[str]:
     """The most variable shared genes, by pooled variance or by their ranks within studies."""
-    shared = shared_genes(studies)
+    shared = studies.shared_genes.sort_values()
+    if len(shared) < (FEWEST_SHARED_GENES if len(studies) > 1 else 2):
+        raise InputError(
+            f"A map needs {FEWEST_SHARED_GENES} genes that every study measures, and there are "
+            f"{len(shared)}. {' '.join(studies.warnings()) or 'Load studies with more genes.'}"
+        )
     rows = [study.expression.index.get_indexer(shared) for study in studies]
     tables = [study.expression.to_numpy() for study in studies]
     sizes = np.array([table.shape[1] for table in tables])
@@ -34,18 +35,37 @@ def variable_genes(studies: Collection, share: float, fewest: int, *, pooled: bo
         score = sizes @ (variances + (means - np.average(means, axis=0, weights=sizes)) ** 2)
     else:
         score = np.sqrt(sizes - 1) @ pd.DataFrame(variances).rank(axis=1).to_numpy()
-    count = max(round(share * len(shared)), fewest)
-    return list(shared[np.argsort(-score.astype(np.float32), kind="stable")[:count]])
+    kept = max(round(share * len(shared)), fewest)
+    return list(shared[np.argsort(-score.astype(np.float32), kind="stable")[:kept]])
 
 
-def prepared(studies: Collection, genes: list[str], values: str) -> np.ndarray:
-    """Patients × genes, along ``studies.index``."""
+def prepared(
+    studies: Collection, genes: list[str], values: str, *, rebalance: bool
+) -> tuple[np.ndarray, list[str]]:
+    """Patients × genes along ``studies.index``, and the lopsided studies that were moved."""
     tables = [study.expression.loc[genes].to_numpy().T for study in studies]
-    if values in ("centred", "standardised"):
-        tables = [table - table.mean(axis=0) for table in tables]
-    if values == "standardised":
-        tables = [table / np.maximum(table.std(axis=0), 1e-9) for table in tables]
-    rows = np.vstack(tables)
+    if values == "raw":
+        return np.vstack(tables), []
     if values == "combat":
-        return combat(pd.DataFrame(rows.T), studies.study_codes).to_numpy().T
-    return rows
+        return combat(pd.DataFrame(np.vstack(tables).T), studies.study_codes).to_numpy().T, []
+    tables = [table - table.mean(axis=0) for table in tables]
+    standardised = np.vstack([table / np.maximum(table.std(axis=0), 1e-9) for table in tables])
+    rows = standardised if values == "standardised" else np.vstack(tables)
+    if not rebalance:
+        return rows, []
+    make_up = estimate_make_up(studies, genes, standardised)
+    if make_up.lopsided:
+        recentre(rows, studies.study_codes, make_up, scaled=values == "standardised")
+    return rows, [studies.names[study] for study in make_up.lopsided]
+
+
+def describe(studies: Collection, genes: list[str], values: str, lopsided: list[str]) -> list[str]:
+    """Notes on what `variable_genes` and `prepared` did."""
+    shared = count(len(studies.shared_genes), "shared gene" if len(studies) > 1 else "gene")
+    notes = [f"Drawn from the {len(genes):,} most variable of {shared}, {VALUES[values]}."]
+    if lopsided:
+        notes.append(
+            f"Centred by estimated make-up, not on their own mean, because they hold the groups "
+            f"in other proportions than the rest: {some(lopsided, 8)}."
+        )
+    return notes + studies.warnings()

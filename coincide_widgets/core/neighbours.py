@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..parallel import run_tasks
+from .parallel import run_tasks
 
 # Dot products of whole-number rows no longer than this stay under 2**24, so float32 holds
 # them exactly. They then depend on neither the BLAS threads nor the other rows of a block,

@@ -1,0 +1,133 @@
+"""How few patients of a cluster must be on a map for new ones to find it?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from ..collection import Collection
+from ..errors import InputError
+from ..parallel import run_tasks
+from ..progress import reporting, stage
+from ..ranks import study_ranks
+from ..result import Result
+from .atlas import Atlas
+from .build import build_map
+from .placement import most_common
+
+SHARES_LEFT = (0.75, 0.5, 0.25, 0.1)
+TREES_PER_TASK = 25
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Depletion(Result):
+    """The result of `depletion`.
+
+    Attributes
+    ----------
+    runs
+        One row a rebuilt map: the cluster's patients ``left`` and ``removed``, the ``repeat``,
+        the shares of the removed that the ``map`` and the ``forest`` got right, and the share
+        that the map flagged as ``outside``.
+    """
+
+    cluster: str
+    runs: pd.DataFrame
+    trees: int
+    seed: int
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The means over the repeats."""
+        return self.runs.drop(columns="repeat").groupby("left", sort=False).mean().reset_index()
+
+    def headline(self) -> str:
+        return (
+            f"The share of patients removed from {self.cluster} that return to it, by placement "
+            f"on a rebuilt map and by a random forest of {self.trees:,} trees."
+        )
+
+    def summary(self) -> pd.DataFrame:
+        return self.table.set_index("left")
+
+
+def depletion(
+    atlas: Atlas,
+    cluster: str,
+    *,
+    left: Sequence[int] | None = None,
+    repeats: int = 3,
+    trees: int = 300,
+    seed: int = 0,
+) -> Depletion:
+    """Remove patients of a cluster, rebuild genes, map and clusters, and place them again.
+
+    A patient is right if most of her new cluster came from ``cluster``. A random forest learns
+    the original clusters from the same remaining patients and the same ranks of the new genes.
+
+    Parameters
+    ----------
+    left
+        The numbers of the cluster's patients to keep; by default 75, 50, 25 and 10% of them.
+    trees
+        The size of the forest. The paper's has 20,000.
+    """
+    if cluster not in atlas.names:
+        raise InputError(f"There is no cluster {cluster!r}. Choose from {', '.join(atlas.names)}.")
+    if len(atlas.names) < 2:
+        raise InputError("The map has one cluster, so every patient returns. Lower the bandwidth.")
+    counted = atlas.studies.counted
+    members = np.flatnonzero((atlas.labels == cluster).to_numpy() & counted)
+    if left is None:
+        left = list(dict.fromkeys(int(share * len(members)) for share in SHARES_LEFT))
+    if not (len(left) and all(0 <= n < len(members) for n in left) and min(repeats, trees) >= 1):
+        raise InputError(
+            f"{cluster} has {len(members)} patients. Leave fewer than that, and ask for at least "
+            "one repeat and one tree."
+        )
+    runs: list[dict[str, float]] = []
+    with stage("Rebuilding maps") as advance:
+        for repeat, remaining in product(range(repeats), left):
+            order = np.random.default_rng([seed, repeat]).permutation(members)
+            removed = np.isin(np.arange(len(counted)), order[remaining:])
+            with reporting(lambda *_: advance(len(runs) / (repeats * len(left)))):
+                scores = _run(atlas, cluster, counted & ~removed, removed, trees, [seed, repeat])
+            runs.append({"left": remaining, "removed": removed.sum(), "repeat": repeat} | scores)
+    return Depletion(cluster, pd.DataFrame(runs), trees, seed)
+
+
+def _run(
+    atlas: Atlas, cluster: str, kept: np.ndarray, removed: np.ndarray, trees: int, seed: list[int]
+) -> dict[str, float]:
+    known, new = _part(atlas.studies, kept), _part(atlas.studies, removed)
+    rebuilt = build_map(known, **atlas.parameters)
+    placed = pd.concat([rebuilt.place(study) for study in new])
+    origins = most_common(rebuilt, atlas.labels[kept])
+    ranks = [np.vstack([study_ranks(s, rebuilt.genes) for s in part]) for part in (known, new)]
+    tasks = [
+        (ranks, atlas.codes[kept], min(TREES_PER_TASK, trees - start), [*seed, start])
+        for start in range(0, trees, TREES_PER_TASK)
+    ]
+    votes = np.sum(list(run_tasks(_votes, tasks, "Growing the forest")), axis=0)
+    called = np.unique(atlas.codes[kept])[votes.argmax(axis=1)]
+    return {
+        "map": float(np.mean(origins.to_numpy()[placed["cluster"].cat.codes] == cluster)),
+        "forest": float(np.mean(called == atlas.names.index(cluster))),
+        "outside": float(placed["outside"].mean()),
+    }
+
+
+def _part(studies: Collection, chosen: np.ndarray) -> Collection:
+    masks = [chosen[studies.study_codes == code] for code in range(len(studies))]
+    return Collection(s.subset(mask) for s, mask in zip(studies, masks, strict=True) if mask.any())
+
+
+def _votes(ranks: list[np.ndarray], labels: np.ndarray, trees: int, seed: list[int]) -> np.ndarray:
+    from sklearn.ensemble import RandomForestClassifier
+
+    known, new = ranks
+    state = int(np.random.SeedSequence(seed).generate_state(1)[0])
+    forest = RandomForestClassifier(trees, random_state=state, n_jobs=1).fit(known, labels)
+    return trees * forest.predict_proba(new)

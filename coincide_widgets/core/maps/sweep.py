@@ -1,0 +1,132 @@
+"""How a map's quality depends on its genes and principal components."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..collection import Collection
+from ..errors import InputError
+from ..neighbours import on_lattice
+from ..parallel import run_tasks
+from ..progress import stage
+from ..result import Result
+from .clusters import clustered
+from .embedding import embed, principal_components
+from .quality import Phenotype, nmi, phenotype_codes
+from .settings import Settings
+
+GENE_SHARES = (0.025, 0.05, 0.15, 0.5, 1.0)
+COMPONENT_COUNTS = (20, 50, 200)
+MOST_PATIENTS = 1500  # keeps each map near a second
+SCORES = ["pnmi", "enmi", "cnmi"]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Sweep(Result):
+    """The quality of a map under several settings and seeds.
+
+    Attributes
+    ----------
+    runs
+        One row a map: ``gene_share``, ``genes``, ``components``, ``seed``, ``clusters``,
+        ``pnmi``, ``enmi``, ``cnmi``, and ``kmeans_cnmi``, the score of k-means with as many
+        clusters on the same components, with no map.
+    patients
+        How many were mapped: all, or 1,500 at random.
+    """
+
+    phenotype: str
+    parameters: dict[str, Any]
+    runs: pd.DataFrame
+    patients: int
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """By setting: the mean of each score over the seeds, and its ``_sd``."""
+        settings = self.runs.drop(columns="seed").groupby(["gene_share", "genes", "components"])
+        return settings.mean().join(settings[SCORES].std().add_suffix("_sd")).reset_index()
+
+    @property
+    def best(self) -> dict[str, Any]:
+        """The ``gene_share`` and ``components`` with the highest cNMI, or else the lowest eNMI."""
+        table = self.table
+        row = table.loc[table["cnmi"].fillna(-table["enmi"]).idxmax()]
+        return {"gene_share": float(row["gene_share"]), "components": int(row["components"])}
+
+    def headline(self) -> str:
+        best = self.best
+        criterion = "eNMI" if self.runs["cnmi"].isna().all() else f"cNMI against {self.phenotype}"
+        reduction = f"{best['components']} components" if best["components"] else "no PCA"
+        return (
+            f"{len(self.runs)} maps of {self.patients:,} patients. Best by {criterion}: "
+            f"{best['gene_share'] * 100:g}% of the genes and {reduction}. A score is optimistic "
+            "for the labels that chose the setting."
+        )
+
+    def summary(self) -> pd.DataFrame:
+        return self.table.set_index(["gene_share", "components"]).dropna(axis=1, how="all")
+
+
+def sweep(
+    studies: Collection,
+    settings: Settings,
+    phenotype: Phenotype,
+    gene_shares: Sequence[float],
+    components: Sequence[int],
+    seeds: int,
+) -> Sweep:
+    """See `Atlas.sweep`."""
+    if not (len(gene_shares) and len(components) and seeds >= 1):
+        raise InputError("A sweep needs a share of genes, a number of components and a seed.")
+    codes, name = phenotype_codes(studies, phenotype)
+    shuffled = np.random.default_rng(settings.seed).permutation(np.flatnonzero(studies.counted))
+    kept = np.sort(shuffled[:MOST_PATIENTS])
+    labels = codes[kept], studies.study_codes[kept]
+    keys, tasks = [], []
+    with stage("Preparing the sweep") as advance:
+        for done, share in enumerate(gene_shares):
+            variants = [
+                replace(settings, gene_share=share, components=count, bandwidth=None)
+                for count in components
+            ]
+            genes = variants[0].genes_of(studies)
+            advance((done + 0.3) / len(gene_shares))
+            table = settings.table_of(studies, genes)[0][kept]
+            advance((done + 0.6) / len(gene_shares))
+            # All the components together keep every distance, in fewer columns than the genes.
+            scores = principal_components(table, max(components) if all(components) else len(kept))
+            for variant in variants:
+                rows = scores[:, : variant.components or None]
+                for seed in range(settings.seed, settings.seed + seeds):
+                    keys.append((share, len(genes), variant.components, seed))
+                    tasks.append((rows, replace(variant, seed=seed), labels))
+    runs = pd.DataFrame(keys, columns=["gene_share", "genes", "components", "seed"])
+    scored = pd.DataFrame(run_tasks(_score, tasks, "Sweeping"))
+    return Sweep(name, asdict(settings), runs.join(scored), len(kept))
+
+
+def _score(
+    rows: np.ndarray, settings: Settings, labels: tuple[np.ndarray, np.ndarray]
+) -> dict[str, float]:
+    from sklearn.cluster import KMeans
+
+    phenotype, origin = labels
+    known = phenotype >= 0
+
+    def scores(codes: np.ndarray) -> tuple[float, float, float]:
+        varies = len(np.unique(phenotype[known])) > 1
+        pnmi, enmi = nmi(codes[known], phenotype[known]) if varies else np.nan, nmi(codes, origin)
+        return pnmi, enmi, (pnmi + 1 - enmi) / 2
+
+    coordinates = embed(rows, settings.perplexity, seed=settings.seed, paper=settings.paper)
+    codes = clustered(coordinates, settings)["codes"]
+    clusters = codes.max() + 1
+    baseline = KMeans(clusters, random_state=settings.seed % 2**32)
+    return {
+        "clusters": clusters,
+        **dict(zip(SCORES, scores(codes), strict=True)),
+        "kmeans_cnmi": scores(baseline.fit_predict(on_lattice(rows).astype(float)))[2],
+    }
