@@ -40,11 +40,17 @@ class Pooled(NamedTuple):
     def p(self) -> np.ndarray:
         return 2 * ndtr(-np.abs(self.effect / self.se))
 
-    @property
-    def order(self) -> np.ndarray:
-        """Positions of the known effects, the largest and most consistent first."""
+    def order(self, out_of: int | None = None) -> np.ndarray:
+        """Positions of the known effects, the largest and most consistent first.
+
+        Agreement is counted ``out_of`` so many studies, by default those with an effect.
+        """
         # Laplace's rule for the chance that one more study agrees: 6 of 6 outweighs 1 of 1.
-        strength = np.abs(self.effect) * (self.agree + 1) / (self.studies + 2)
+        strength = (
+            np.abs(self.effect)
+            * (self.agree + 1)
+            / ((self.studies if out_of is None else out_of) + 2)
+        )
         return np.argsort(-strength, kind="stable")[: np.count_nonzero(self.studies)]
 
     @property

@@ -27,7 +27,7 @@ def concatenation(
     plot = base_figure(y_label="Patients", x_range=FactorRange(*bars), height=270)
     values = counts.to_numpy()
     tops, items = values.cumsum(axis=1), []
-    for code in np.flatnonzero(values.any(axis=0)):
+    for code in np.flatnonzero(values.any(axis=0)).tolist():
         name = counts.columns[code]
         source = {
             "bar": bars,

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from bokeh.models import ColorBar, FactorRange, HoverTool, LinearColorMapper, Span
+from bokeh.palettes import interp_palette
 from bokeh.plotting import figure
 
 from ..core.errors import InputError
@@ -36,23 +37,24 @@ def marker_heatmap(markers: Markers, genes: int = 6) -> figure:
     labelled = len(columns) <= _LABELLED_COLUMNS
 
     plot = base_figure(
-        x_range=FactorRange(*columns, group_padding=0.6),
+        x_range=FactorRange(factors=columns, group_padding=0.6),
         y_range=shown[::-1],
         x_axis_location="above",
         height=14 * len(shown) + (130 if labelled else 70),
     )
     limit = max(1.0, float(np.ceil(cells["effect"].abs().quantile(0.95))))
-    mapper = LinearColorMapper(palette=DIVERGING, low=-limit, high=limit)
+    mapper = LinearColorMapper(palette=interp_palette(DIVERGING, 65), low=-limit, high=limit)
     source = cells.to_dict("list") | {"column": pairs}
     fill = {"field": "effect", "transform": mapper}
     plot.rect("column", "gene", 1, 1, source=source, fill_color=fill, line_color=None)
     tooltips = [("Gene", "@gene"), ("Group", "@group"), ("Study", "@study"), ("g", "@effect{0.00}")]
     plot.add_tools(HoverTool(tooltips=tooltips))
     bar = ColorBar(color_mapper=mapper, width=8, padding=4, title="Hedges' g")
-    bar.update(title_text_font_style="normal", background_fill_color=None)
+    bar.update(title_text_font_style="normal", title_standoff=5, background_fill_color=None)
     plot.add_layout(bar, "right")
     plot.grid.visible = False
-    plot.axis.update(axis_line_color=None, major_tick_line_color=None, major_label_standoff=0)
+    for axis in plot.axis:
+        axis.update(axis_line_color=None, major_tick_line_color=None, major_label_standoff=0)
     plot.yaxis.major_label_text_font_size = "10px"
     plot.xaxis.update(
         major_label_orientation="vertical",

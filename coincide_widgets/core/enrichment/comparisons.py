@@ -37,6 +37,8 @@ def comparisons(
     """
     codes, names = group_codes(studies, groups)
     names = names[:1] if names == ("selected", "rest") else names
+    if isinstance(groups, str) and against is None:
+        against = codes >= 0  # a gap in a clinical column may hide a member of the group
     present = np.intersect1d(codes, np.arange(len(names)))
     if not len(present):
         raise InputError("No patient is selected or in any group, so there is nothing to compare.")

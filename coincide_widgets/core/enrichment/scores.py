@@ -189,7 +189,7 @@ def _ranking(
     names: pd.Index, g: np.ndarray, variance: np.ndarray, coverage: np.ndarray
 ) -> pd.DataFrame:
     pooled = pool(g, variance, trust=coverage)
-    order = pooled.order
+    order = pooled.order()
     columns = {
         "set": names.to_numpy(),
         "effect": pooled.effect,

@@ -73,6 +73,7 @@ def signature(
     _, inside, outside, _ = comparisons(studies, studies.mask(selection), against)
     genes = all_genes(studies)
     effects, variances = gene_effects(studies, inside, outside, genes=genes)
+    counting = len(np.unique(studies.study_codes[inside[0]]))
     pooled = pool(effects[:, 0], variances[:, 0])
     table = pd.DataFrame(
         {
@@ -83,8 +84,7 @@ def signature(
             "studies": pooled.studies,
             "descriptive_p": pooled.p,
         }
-    ).iloc[pooled.order]
-    counting = len(np.unique(studies.study_codes[inside[0]]))
+    ).iloc[pooled.order(counting)]
     eligible = table[(table["descriptive_p"] < alpha) & (2 * table["studies"] >= counting)]
     ends = [eligible[eligible["direction"] == side].head(size) for side in ("up", "down")]
     return Signature(pd.concat(ends, ignore_index=True), size, alpha)

@@ -23,6 +23,7 @@ PAPER_SIZES = (
     578, 285, 260, 204, 185, 157, 152, 140, 129, 117, 110, 107,
     101, 83, 80, 68, 63, 58, 53, 45, 42, 30, 30, 28,
 )  # fmt: skip
+MAX_VALUES = 2_000_000_000
 
 
 def collection(
@@ -70,6 +71,10 @@ def collection(
         Of the last subtype against the first, for the endpoint ``os``. None gives no survival.
     """
     _check(sizes, genes, subtypes, missing_genes)
+    if min(effect, marker_share, noise, platform_shift, np.min(batch_effect)) < 0:
+        raise InputError("Effects, shifts, noise and marker_share cannot be negative.")
+    if hazard_ratio is not None and hazard_ratio <= 0:
+        raise InputError(f"hazard_ratio must be above 0, or None, not {hazard_ratio}.")
     if np.ndim(batch_effect) and np.size(batch_effect) != len(sizes):
         raise InputError(f"Give one batch_effect, or one for each of the {len(sizes)} studies.")
     rng = np.random.default_rng(seed)
@@ -154,6 +159,11 @@ def _check(sizes: Sequence[int], genes: int, subtypes: int = 1, missing_genes: f
         raise InputError("sizes must list each study's patients, at least 2, such as [100, 80].")
     if genes < 2 or subtypes < 1:
         raise InputError("A simulation needs at least 2 genes and 1 subtype.")
+    if sum(sizes) * genes > MAX_VALUES:
+        raise InputError(
+            f"{sum(sizes):,} patients × {genes:,} genes pass the limit of {MAX_VALUES:,} values "
+            "(16 GB). Simulate fewer genes."
+        )
     if not 0 <= missing_genes < 1:
         raise InputError(f"missing_genes is a share from 0 to below 1, not {missing_genes}.")
 

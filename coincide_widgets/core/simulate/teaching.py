@@ -104,6 +104,7 @@ def demo_gene_sets() -> GeneSets:
     """Give gene sets for `demo`, of any seed: one for each simulated programme, and random ones.
 
     Like a curated set, a programme's set misses some of its genes and holds some strangers.
+    The random sets hold no gene of any programme.
     """
     rng = np.random.default_rng(0)
     genes = gene_names(GENES)
@@ -111,8 +112,9 @@ def demo_gene_sets() -> GeneSets:
     for name, members in zip(PROGRAMMES, _programme_members(), strict=True):
         known = rng.choice(members, rng.integers(20, PROGRAMME_GENES), replace=False)
         sets[f"SIMULATED_{name}"] = np.union1d(known, rng.choice(GENES, 8, replace=False))
+    bystanders = np.setdiff1d(np.arange(GENES), _programme_members())
     for number in range(1, RANDOM_SETS + 1):
-        drawn = rng.choice(GENES, rng.integers(15, 80), replace=False)
+        drawn = rng.choice(bystanders, rng.integers(15, 80), replace=False)
         sets[f"SIMULATED_RANDOM_{number:02d}"] = np.sort(drawn)
     named = {name: genes[members] for name, members in sets.items()}
     return GeneSets(named, source="cw.demo_gene_sets()")

@@ -148,8 +148,8 @@ def markers(
 ) -> Markers:
     """Score every gene for each group, against all other patients of the same study.
 
-    Unassigned patients are among the others. A study counts for a group if it has two patients in
-    it and six outside.
+    Unassigned patients are among the others, but those with a gap in a clinical column are not. A
+    study counts for a group if it has two patients in it and six outside.
 
     Parameters
     ----------
@@ -205,7 +205,8 @@ def _pooled(
                 "descriptive_fdr": adjusted,
                 "marker": np.where(passes, np.where(pooled.effect > 0, "up", "down"), ""),
             }
-            tables.append(pd.DataFrame(columns).iloc[pooled.order])
+            counting = len(np.unique(studies.study_codes[inside[first + at]]))
+            tables.append(pd.DataFrame(columns).iloc[pooled.order(counting)])
     parameters = {"min_effect": min_effect, "max_fdr": max_fdr}
     table = pd.concat(tables, ignore_index=True)
     return Markers(studies, names, inside, outside, table, parameters, notes)

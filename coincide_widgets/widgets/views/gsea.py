@@ -35,7 +35,7 @@ def _draw_gsea(page: Page) -> None:
     page.figure(running_sum(result, name), "running_sum")
     columns = ["set", "score", "normalised", "descriptive_fdr"]
     page.table(table[columns], "gsea", pick="set", bars="score", on_pick=_colour_by_set)
-    page.copyable(" ".join(result.leading_edge(name)), f"Leading edge of {name}")
+    page.copyable(" ".join(result.leading_edge(name)), "Copy this set's leading edge")
     page.text(f"Click a set to see its running sum. {result.headline()}", "note")
 
 
@@ -82,7 +82,7 @@ def _draw_signature(page: Page) -> None:
     lines = [
         "\t".join([label, "signature", *genes]) for label, genes in result.as_sets(name).items()
     ]
-    page.copyable("\n".join(lines), "As a GMT file")
+    page.copyable("\n".join(lines), "Copy as GMT")
     page.text(result.headline(), "note")
 
 

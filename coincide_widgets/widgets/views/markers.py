@@ -27,7 +27,9 @@ def draw(page: Page) -> None:
     with page.section():
         heatmap = marker_heatmap(result)
         page.figure(heatmap, "marker_heatmap", pick="gene", on_pick=_colour_by_gene)
-        page.text("Each group's best markers, study by study. One that replicates is red in all.")
+        page.text(
+            "Each group's best markers, study by study. One that replicates is red in all; a gap is a gene not measured."
+        )
     if page.offline:
         rows = result.table.query("marker != ''").groupby("group").head(_REPORT_GENES)
         page.table(rows[["group", *_COLUMNS]], "markers", bars="effect")
@@ -39,9 +41,7 @@ def draw(page: Page) -> None:
     with page.section("Genes"):
         group = _draw_genes(page, result)
     with page.section(f"Gene sets among the up-markers of {group}"):
-        overlaps = page.cached(result.over_representation, page.gene_sets)
-        columns = ["set", "overlap", "size", "descriptive_fdr", "genes"]
-        page.table(overlaps.loc[overlaps["group"] == group, columns], "marker_gene_sets")
+        _draw_gene_sets(page, result, group)
     with page.section("Candidate drug targets"):
         _draw_targets(page, result)
 
@@ -70,6 +70,17 @@ def _draw_genes(page: Page, result: Markers) -> str:
     page.figure(marker_forest(result, gene or rows["gene"].iloc[0], group), "gene_by_study")
     page.text(" ".join([_READING, *result.notes]), "note")
     return group
+
+
+def _draw_gene_sets(page: Page, result: Markers, group: str) -> None:
+    overlaps = page.cached(result.over_representation, page.gene_sets)
+    overlaps = overlaps[overlaps["group"] == group]
+    columns = ["set", "overlap", "expected", "size", "descriptive_fdr"]
+    name = page.table(overlaps[columns], "marker_gene_sets", pick="set")
+    if name is None:
+        page.text("Click a set to list the markers in it.", "note")
+    else:
+        page.text(f"{name}: {overlaps.set_index('set').loc[name, 'genes'] or 'no marker'}.")
 
 
 def _draw_targets(page: Page, result: Markers) -> None:
