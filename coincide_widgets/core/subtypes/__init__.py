@@ -3,6 +3,7 @@
 from .baselines import CentroidCalls, Concatenation, centroid_calls, concatenate
 from .consensus import Consensus, consensus_cluster
 from .discovery import discover
+from .evidence import Evidence
 from .genes import meta_rank
 from .markers import Markers, compare_genes, markers
 from .own_labels import nearest_centroid
@@ -13,6 +14,7 @@ __all__ = [
     "CentroidCalls",
     "Concatenation",
     "Consensus",
+    "Evidence",
     "Markers",
     "Subtypes",
     "centroid_calls",

@@ -1,125 +1,137 @@
 """Putting studies on one origin without erasing what they are made of.
 
 Subtracting a study's gene means removes its platform, but also its make-up: a study of one
-subtype ends up in the middle, like an average patient. So along the axes of variation that
-replicate, each study may keep the offset of its mean profile from the others'. It does so only
-if that brings its patients closer to those of other studies, which a platform effect does not.
+subtype ends up in the middle, like an average patient. Its mean profile does say which way it
+leans, though mixed with its platform. So a study slides from that measured offset to where its
+patients fit the groups of the collection, and stays there only if they fit better than when
+centred, which a platform effect does not achieve.
 """
 
 import numpy as np
 
-from .profiles import TINY, Profiles, level, sums_by
+from .consensus import cluster_means, nearest_by_distance
+from .hartigan import k_means
+from .profiles import TINY, Profiles, leading_axes, level
 
 MAX_AXES = 9
 SKETCH = 30  # leading components of all studies, among which the shared axes are sought
-NEIGHBOURS = 3
-PATIENTS_PER_STUDY = 60
-REFERENCE_PATIENTS = 1500
+FITTED_PATIENTS = 400
+ABOVE_NOISE = 2.0
 MIN_Z = 3.0
+LOPSIDED = 0.5  # a shift worth reporting, as a share of a typical patient's distance from centre
 
 
-def align(raw: Profiles) -> tuple[Profiles, np.ndarray]:
-    """Profiles on a common origin and scale, and which studies were found to be lopsided."""
-    studies = len(raw.present)
-    values = level(raw.values, raw.present[raw.study])
-    sizes = np.bincount(raw.study)
-    means = sums_by(raw.study, values, studies) / sizes[:, None]
-    values -= means[raw.study]
-    squares = np.bincount(raw.study, np.einsum("ij,ij->i", values, values))
-    scale = np.sqrt(np.maximum(squares / (sizes * raw.present.sum(axis=1)), TINY))
-    values /= scale[raw.study, None]
-    centred = raw.with_values(values)
+class Alignment:
+    """The centred studies, and a shift for each along the axes of variation that they share."""
 
-    axes = _shared_axes(centred)
-    if not len(axes):
-        return centred, np.zeros(studies, bool)
-    offsets, clear = _offsets(means / scale[:, None], raw.present, axes)
-    scores = values @ axes.T
-    # Noise, unlike total variance, does not depend on a study's make-up, so it is the yardstick.
-    rest = np.bincount(raw.study, np.einsum("ij,ij->i", values, values) - (scores**2).sum(axis=1))
-    noise = np.sqrt(np.maximum(rest / (sizes * raw.present.sum(axis=1)), TINY))
-    spread = [scores[rows] / noise[study] for study, rows in enumerate(raw.rows)]
-    kept, lopsided = _kept_offsets(spread, offsets / noise[:, None], clear)
-    values += level((kept * noise[:, None]) @ axes, raw.present)[raw.study]
-    return raw.with_values(values), lopsided
+    def __init__(self, raw: Profiles, rng: np.random.Generator) -> None:
+        self._study, self._sizes = raw.study, np.bincount(raw.study)[:, None]
+        values = level(raw.values, raw.present[raw.study])
+        means = self._by_study(values)
+        values -= means[raw.study]
+        squares = self._by_study(np.einsum("ij,ij->i", values, values)[:, None])
+        scale = np.sqrt(np.maximum(squares / raw.present.sum(axis=1, keepdims=True), TINY))
+        values /= scale[raw.study]
+        self._centred = raw.with_values(values)
+        self._axes = _main_axes(self._centred)
+        self._points = values @ self._axes.T
+        self._offsets, self._clear = _offsets(means / scale, raw.present, self._axes)
+        self._shifts = np.zeros_like(self._offsets)
+        if self._clear.any():
+            starts = (self._shifts, self._offsets * self._clear[:, None])
+            self._shifts = min((self._fit(start, rng) for start in starts), key=lambda x: x[1])[0]
+
+    @property
+    def profiles(self) -> Profiles:
+        centred = self._centred
+        shifts = level(self._shifts @ self._axes, centred.present)
+        return centred.with_values(centred.values + shifts[centred.study])
+
+    @property
+    def lopsided(self) -> np.ndarray:
+        """Which studies were shifted far."""
+        typical = np.sqrt((self._points**2).sum(axis=1).mean())
+        return np.linalg.norm(self._shifts, axis=1) > LOPSIDED * typical
+
+    def refit(self, groups: np.ndarray) -> None:
+        """Fit the shifts to these groups of patients, discounting what varies within groups."""
+        if not self._clear.any():
+            return
+        groups = np.unique(groups, return_inverse=True)[1]
+        for _ in range(3):
+            moved = self._points + self._shifts[self._study]
+            centres = cluster_means(moved, groups)
+            residuals = moved - centres[groups]
+            variances, vectors = np.linalg.eigh(residuals.T @ residuals)
+            metric = vectors / np.sqrt(np.maximum(variances, variances[-1] / 100 + TINY))
+            self._shifts = self._slide(centres, metric)[0]
+            moved = self._points + self._shifts[self._study]
+            groups = np.unique(
+                nearest_by_distance(moved @ metric, centres @ metric), return_inverse=True
+            )[1]
+
+    def _fit(self, shifts: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, float]:
+        """k-means of all patients, in which a study may slide as a whole; also its misfit."""
+        drawn = rng.permutation(len(self._points))[:FITTED_PATIENTS]
+        groups = min(len(self._axes) + 1, len(drawn) - 1)
+        for _ in range(3):
+            moved = (self._points + shifts[self._study])[drawn]
+            centres = cluster_means(moved, k_means(moved, groups, rng)[-1])
+            shifts, misfit = self._slide(centres, np.eye(len(self._axes)))
+        return shifts, misfit
+
+    def _slide(self, centres: np.ndarray, metric: np.ndarray) -> tuple[np.ndarray, float]:
+        """The shifts that the data bear out for these centres, and the misfit that remains."""
+
+        def fit(shifts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            moved = self._points + shifts[self._study]
+            nearest = centres[nearest_by_distance(moved @ metric, centres @ metric)]
+            return self._by_study(nearest), self._by_study(((moved - nearest) @ metric) ** 2).sum(
+                axis=1
+            )
+
+        settled = self._offsets
+        for _ in range(10):
+            settled = fit(settled)[0]
+        slid, still = fit(settled)[1], fit(np.zeros_like(settled))[1]
+        unexplained = np.linalg.norm((self._offsets - settled) @ metric, axis=1)
+        borne_out = unexplained < np.linalg.norm(self._offsets @ metric, axis=1)
+        accepted = self._clear & borne_out & (slid < still)
+        return settled * accepted[:, None], float(np.where(accepted, slid, still).sum())
+
+    def _by_study(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, np.cumsum(self._sizes) - self._sizes[:, 0]) / self._sizes
 
 
-def _shared_axes(centred: Profiles) -> np.ndarray:
-    """Orthonormal directions in gene space along which several studies vary.
+def _main_axes(centred: Profiles) -> np.ndarray:
+    """The axes of variation that stand above noise, or none if no variation is shared.
 
-    They are eigenvectors of the summed products of different studies' covariances. Chance makes
-    negative eigenvalues as large as positive ones, so the most negative one sets the bar.
+    Sharing shows as a positive eigenvalue of the summed products of different studies'
+    covariances that outweighs the negative ones, which chance alone produces.
     """
-    weighted = (centred.values / np.sqrt(np.bincount(centred.study))[centred.study, None]).astype(
-        np.float32
-    )
-    basis = weighted[np.linspace(0, len(weighted) - 1, SKETCH).astype(int)].T
-    for _ in range(4):
-        basis = np.linalg.qr(weighted.T @ (weighted @ basis))[0]
-    scores = (weighted @ basis).astype(float)
+    weighted = centred.values / np.sqrt(np.bincount(centred.study))[centred.study, None]
+    axes, variances = leading_axes(weighted, SKETCH)
+    noise = np.median(variances)
+    scores = weighted @ axes.T
     covariances = np.array([scores[rows].T @ scores[rows] for rows in centred.rows])
-    # Noise, equal in all directions, would otherwise look shared.
-    floor = np.median(np.linalg.eigvalsh(covariances.mean(axis=0)))
-    covariances -= floor * np.eye(basis.shape[1])
+    covariances -= noise / len(covariances) * np.eye(len(axes))
     total = covariances.sum(axis=0)
-    strength, vectors = np.linalg.eigh(total @ total - (covariances @ covariances).sum(axis=0))
-    count = min(MAX_AXES, int((strength > abs(strength[0])).sum()), len(basis) // 4)
-    return (basis @ vectors[:, ::-1][:, :count]).T
+    sharing = np.linalg.eigvalsh(total @ total - (covariances @ covariances).sum(axis=0))
+    count = min(MAX_AXES, int((variances > ABOVE_NOISE * noise).sum()), axes.shape[1] // 4)
+    return axes[: count if sharing[-1] > -sharing[0] else 0]
 
 
 def _offsets(
     means: np.ndarray, present: np.ndarray, axes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each study's position on the axes, and whether it stands out from its platform's noise."""
+    """Each study's mean on the axes, and whether that stands out from its platform's noise."""
     others = (means.sum(axis=0) - means) / np.maximum(present.sum(axis=0) - present, 1)
     offsets, clear = np.zeros((len(means), len(axes))), np.zeros(len(means), bool)
     for study, genes in enumerate(present):
         design = np.column_stack([axes.T, others[study], np.ones(len(genes))])[genes]
         fit = np.linalg.lstsq(design, means[study, genes])[0]
         error = np.std(means[study, genes] - design @ fit)
-        offsets[study] = fit[: len(axes)] * (1 - 1 / len(means))
-        clear[study] = np.linalg.norm(fit[: len(axes)]) > MIN_Z * error
+        offsets[study] = fit[: len(axes)]
+        # A study that came centred has means of rounding error, which say nothing.
+        clear[study] = np.linalg.norm(offsets[study]) > MIN_Z * max(error, 0.1)
     return offsets, clear
-
-
-def _kept_offsets(
-    scores: list[np.ndarray], offsets: np.ndarray, clear: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Decide which studies keep their offsets, starting once from none and once from all."""
-    points = [_thinned(block, PATIENTS_PER_STUDY).astype(np.float32) for block in scores]
-    owner = np.repeat(np.arange(len(points)), [len(block) for block in points])
-    reference, owner = (_thinned(a, REFERENCE_PATIENTS) for a in (np.vstack(points), owner))
-
-    def gap(study: int, shift: np.ndarray, shifts: np.ndarray) -> float:
-        others = (reference + shifts[owner])[owner != study].astype(np.float32)
-        own = (points[study] + shift).astype(np.float32)
-        squares = (others**2).sum(axis=1) - 2 * own @ others.T
-        rank = min(NEIGHBOURS, len(others)) - 1
-        near = np.partition(squares, rank, axis=1)[:, rank] + (own**2).sum(axis=1)
-        return float(np.sqrt(np.maximum(near, 0)).mean())
-
-    def relative(kept: np.ndarray) -> np.ndarray:
-        return offsets - (0 if kept.all() else offsets[~kept].mean(axis=0))
-
-    outcomes = []
-    for kept in (np.zeros_like(clear), clear.copy()):
-        for _ in range(3):
-            before, total = kept.copy(), 0.0
-            for study in range(len(points)):
-                trial = kept.copy()
-                trial[study] = False
-                shifts = relative(trial) * trial[:, None]
-                best = gap(study, shifts[study], shifts)
-                trial[study] = True
-                shifts = relative(trial) * trial[:, None]
-                moved = gap(study, shifts[study], shifts) if clear[study] else np.inf
-                kept[study], total = moved < best, total + min(moved, best)
-            if (kept == before).all():
-                break
-        outcomes.append((total, kept))
-    kept = min(outcomes, key=lambda outcome: outcome[0])[1]
-    return relative(kept) * kept[:, None], kept
-
-
-def _thinned(rows: np.ndarray, count: int) -> np.ndarray:
-    return rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)]

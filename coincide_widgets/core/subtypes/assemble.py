@@ -1,97 +1,22 @@
 """Turning each study's clusters into the fields of a result."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..collection import Collection
 from ..errors import InputError
-from ..result import Result
+from .clustering import Clustering
 from .cohorts import selected_expression
-from .consensus import Consensus, cluster_means, nearest_by_distance
+from .consensus import cluster_means, nearest_by_distance
 from .layout import layout
 from .links import density_curve, suggest_threshold
 from .network import Network
-from .profiles import Profiles, directions
+from .profiles import directions
 from .settings import Settings, step_of
 from .states import sweep
 
 SMALL_CLUSTER = 5
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Clustering(Result):
-    """All that precedes the network: the genes, and each study's candidate partitions.
-
-    Attributes
-    ----------
-    used
-        The studies that take part.
-    consensus
-        By study; empty if the labels are the user's.
-    labels
-        The user's labels along the collection's index, if any.
-    """
-
-    studies: Collection
-    paper: bool
-    genes: tuple[str, ...]
-    coverage: pd.Series
-    used: tuple[str, ...]
-    consensus: dict[str, Consensus]
-    labels: pd.Series | None
-    notes: tuple[str, ...]
-
-    @cached_property
-    def positions(self) -> np.ndarray:
-        """Where the samples that take part are in the collection's index."""
-        used = np.isin(self.studies.names, self.used)[self.studies.study_codes]
-        return np.flatnonzero(used & self.studies.counted)
-
-    def profiles(self) -> Profiles:
-        """The selected genes of the samples that take part, as measured."""
-        matrices = [
-            selected_expression(self.studies, name, self.genes, paper=self.paper)
-            for name in self.used
-        ]
-        return Profiles.stack(matrices, self.genes)
-
-    def candidates(self, k: Mapping[str, int]) -> tuple[list[np.ndarray], list[int | None]]:
-        """Each study's partitions, and the row to use where that is already settled."""
-        if self.labels is not None:
-            if k:
-                raise InputError("k cannot be set when the clusters or centroids are your own.")
-            return [self._own(name)[0][None] for name in self.used], [0] * len(self.used)
-        for name, count in k.items():
-            if name not in self.used:
-                raise InputError(f"k names {name!r}; choose from {', '.join(self.used)}.")
-            if count not in range(1, self.consensus[name].max_k + 1):
-                limit = self.consensus[name].max_k
-                raise InputError(f"k for {name} must be from 1 to {limit}, not {count!r}.")
-        by_pac = {name: found.k for name, found in self.consensus.items()} if self.paper else {}
-        settled = by_pac | dict(k)
-        rows = [int(settled[name]) - 1 if name in settled else None for name in self.used]
-        return [self.consensus[name].partitions for name in self.used], rows
-
-    def cluster_names(self, name: str, count: int) -> Sequence[str]:
-        if self.labels is None:
-            return [str(number + 1) for number in range(count)]
-        return list(self._own(name)[1])
-
-    def _own(self, name: str) -> tuple[np.ndarray, pd.Index]:
-        assert self.labels is not None
-        rows = self.studies.study_codes == self.studies.names.index(name)
-        return pd.factorize(self.labels[rows & self.studies.counted], sort=True)
-
-    def headline(self) -> str:
-        return f"{len(self.used)} studies clustered on {len(self.genes):,} genes."
-
-    def summary(self) -> pd.DataFrame:
-        return self.coverage.to_frame()
 
 
 def assemble(clustering: Clustering, parameters: dict[str, Any]) -> dict[str, Any]:
@@ -102,8 +27,7 @@ def assemble(clustering: Clustering, parameters: dict[str, Any]) -> dict[str, An
             f"min_studies is {settings.min_studies}, but only {len(clustering.used)} studies "
             "take part. Lower it, or add studies."
         )
-    partitions, fixed = clustering.candidates(parameters.get("k", {}))
-    network = Network.build(clustering.profiles(), partitions, settings, fixed=fixed)
+    network = clustering.network(settings, parameters.get("k", {}))
     density = density_curve(network.comparison.between_studies)
     suggested = suggest_threshold(density, network.links["weight"].to_numpy())
     states = sweep(network, step_of(suggested))
@@ -130,7 +54,7 @@ def assemble(clustering: Clustering, parameters: dict[str, Any]) -> dict[str, An
         "node_table": nodes,
         "link_table": network.links,
         "density_table": density,
-        "notes": (*clustering.notes, *_notes(clustering, network, nodes, parameters)),
+        "notes": (*clustering.notes, *_notes(clustering, nodes, parameters)),
     }
 
 
@@ -175,14 +99,12 @@ def for_clustering(expression: pd.DataFrame, *, paper: bool) -> pd.DataFrame:
     return pd.DataFrame(values.T, expression.index, expression.columns)
 
 
-def _notes(
-    clustering: Clustering, network: Network, nodes: pd.DataFrame, parameters: dict[str, Any]
-) -> list[str]:
+def _notes(clustering: Clustering, nodes: pd.DataFrame, parameters: dict[str, Any]) -> list[str]:
     notes = []
     if len(clustering.used) == 2 and "min_studies" not in parameters:
         notes.append("With two studies a subtype rests on a single link. A third would test it.")
-    lopsided = np.array(clustering.used)[network.lopsided]
-    if len(lopsided):
+    if not clustering.paper and clustering.agreement.lopsided.any():
+        lopsided = np.array(clustering.used)[clustering.agreement.lopsided]
         notes.append(
             f"The mix of patients in {', '.join(lopsided)} differs from the collection's, so "
             "centring was corrected for make-up."

@@ -1,64 +1,100 @@
 """Choosing each study's number of clusters by agreement with the other studies."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from .align import Alignment
 from .consensus import nearest_by_distance
-from .hartigan import best_partitions, squared_distances
-from .profiles import Profiles, directions, sums_by, unit
+from .hartigan import k_means
+from .profiles import Profiles, sums_by, unit
 
 GUIDE_SAMPLES = 600
-GUIDE_STARTS = 30
 COARSEST_GUIDE = 3  # any dominant axis makes a split in two agree, whatever else there is
-TOLERANCE = 0.95
+TOLERANCE = 0.93
+ROUNDS = 8
 SMALLEST_GROUP = 4
 
 
-def choose_k(
-    aligned: Profiles, partitions: Sequence[np.ndarray], rng: np.random.Generator
-) -> list[int]:
-    """For each study, the k whose clusters best recover labels carried over from the others.
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """The aligned studies, and the partitions on which they agree.
 
-    All studies are grouped together into a guide, at each number of groups. A study's patients
-    take the label of the nearest centroid of the other studies' patients. The guide that the
-    studies' own partitions recover best is used, or a finer one that does almost as well.
-    The guide only picks among partitions that each study found alone.
+    Attributes
+    ----------
+    choices
+        One partition a study, at the best resolution and then at each coarser one.
+    """
+
+    profiles: Profiles
+    lopsided: np.ndarray
+    choices: list[list[int]]
+
+
+def agree(raw: Profiles, partitions: Sequence[np.ndarray], *, seed: int, max_k: int) -> Agreement:
+    """Pick the partition of each study that best recovers labels carried over from the others.
+
+    The labels come from a guide: k-means of all studies together. Of the guides with 3 to
+    ``max_k`` groups, that which the studies recover best is used, or a finer one that they
+    recover almost as well. A guide only picks among partitions that each study found alone.
 
     Parameters
     ----------
     partitions
-        For each study, k × samples, from k = 1.
+        For each study, candidate partitions × samples.
     """
-    points = directions(aligned.values, aligned.present[aligned.study]).astype(np.float32)
-    drawn = rng.permutation(len(points))[:GUIDE_SAMPLES]
-    finest = min(max(len(options) for options in partitions), len(drawn) - 1)
-    centres = rng.random((GUIDE_STARTS, len(drawn))).argsort()[:, :finest]
-    guides = best_partitions(squared_distances(points[drawn]), np.arange(len(drawn)), centres)
+    rng = np.random.default_rng(seed)
+    alignment = Alignment(raw, rng)
+    aligned = alignment.profiles
+    drawn = rng.permutation(len(raw.study))[:GUIDE_SAMPLES]
+    weights = np.sqrt(np.bincount(raw.study))
+    guides, scores = [], []
+    for start in k_means(aligned.directions[drawn], min(max_k, len(drawn) - 1), rng):
+        guide = np.full(len(raw.study), -1)
+        guide[drawn] = start
+        guides.append(_settle(aligned.directions, guide))
+        recovered = _recovered(aligned, partitions, guides[-1])
+        scores.append(np.average([study.max() for study in recovered], weights=weights))
 
-    choices, agreement = [], []
-    for groups in range(min(COARSEST_GUIDE, finest), finest + 1):
-        labels = np.full(len(points), -1)
-        labels[drawn] = guides[groups - 2]
-        for _ in range(3):
-            sizes = np.maximum(np.bincount(labels + 1, minlength=groups + 1)[1:, None], 1)
-            labels = nearest_by_distance(
-                points, sums_by(labels, points, groups) / np.float32(sizes)
-            )
-        totals = sums_by(labels, points, groups)
-        recovered = []
-        for rows, options in zip(aligned.rows, partitions, strict=True):
-            own = np.eye(groups, dtype=np.float32)[labels[rows]].T @ points[rows]
-            carried = np.argmax(points[rows] @ unit(totals - own).T, axis=1)
-            recovered.append(_recovery(options, carried))
-        choices.append([int(np.argmax(scores)) + 1 for scores in recovered])
-        weights = np.sqrt(np.bincount(aligned.study))
-        agreement.append(np.average([scores.max() for scores in recovered], weights=weights))
-
-    best = chosen = int(np.argmax(agreement))
-    while chosen + 1 < len(agreement) and agreement[chosen + 1] >= TOLERANCE * agreement[best]:
+    coarsest = min(COARSEST_GUIDE - 2, len(guides) - 1)
+    best = chosen = coarsest + int(np.argmax(scores[coarsest:]))
+    while chosen + 1 < len(scores) and scores[chosen + 1] >= TOLERANCE * scores[best]:
         chosen += 1
-    return choices[chosen]
+    alignment.refit(guides[chosen])
+    aligned = alignment.profiles
+    settled = (_settle(aligned.directions, guide) for guide in guides[chosen::-1])
+    choices = [
+        [int(study.argmax()) for study in _recovered(aligned, partitions, guide)]
+        for guide in settled
+    ]
+    return Agreement(aligned, alignment.lopsided, choices)
+
+
+def _settle(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A few rounds of Lloyd's k-means; a label of -1 starts in no group."""
+    groups = labels.max() + 1
+    for _ in range(ROUNDS):
+        members = (labels == np.arange(groups)[:, None]).astype(np.float32)
+        centres = members @ points / np.maximum(members.sum(axis=1, keepdims=True), 1)
+        before, labels = labels, nearest_by_distance(points, centres)
+        if (before == labels).all():
+            break
+    return labels
+
+
+def _recovered(
+    aligned: Profiles, partitions: Sequence[np.ndarray], guide: np.ndarray
+) -> list[np.ndarray]:
+    """For each study and partition, how well it recovers the other studies' guide groups."""
+    points, groups = aligned.directions, guide.max() + 1
+    sums = sums_by(aligned.study * groups + guide, points, len(partitions) * groups)
+    sums = sums.reshape(len(partitions), groups, -1)
+    elsewhere = unit(sums.sum(axis=0) - sums)
+    return [
+        _recovery(options, np.argmax(points[rows] @ centroids.T, axis=1))
+        for rows, options, centroids in zip(aligned.rows, partitions, elsewhere, strict=True)
+    ]
 
 
 def _recovery(partitions: np.ndarray, carried: np.ndarray) -> np.ndarray:
@@ -66,10 +102,10 @@ def _recovery(partitions: np.ndarray, carried: np.ndarray) -> np.ndarray:
 
     A cluster stands for one group at most: the one that it overlaps best.
     """
-    count, groups = len(partitions), carried.max() + 1
-    cells = (np.arange(count)[:, None] * count + partitions) * groups + carried
-    shared = np.bincount(cells.ravel(), minlength=count * count * groups).reshape(count, count, -1)
+    shape = len(partitions), int(partitions.max()) + 2, carried.max() + 1
+    cells = (np.arange(shape[0])[:, None] * shape[1] + partitions + 1) * shape[2] + carried
+    shared = np.bincount(cells.ravel(), minlength=np.prod(shape)).reshape(shape)
     sizes = np.bincount(carried)
     jaccard = shared / np.maximum(shared.sum(axis=2, keepdims=True) + sizes - shared, 1)
-    jaccard *= np.arange(groups) == jaccard.argmax(axis=2)[..., None]
+    jaccard *= np.arange(shape[2]) == jaccard.argmax(axis=2)[..., None]
     return jaccard.max(axis=1)[:, sizes >= min(SMALLEST_GROUP, sizes.max())].mean(axis=1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -51,10 +50,10 @@ def select(
         usable[name] = expression if keep.all() else expression[keep]
     require_two(len(usable), notes)
 
-    if isinstance(genes, Integral):
-        if not MIN_GENES <= int(genes) <= MAX_GENES:
+    if isinstance(genes, int):
+        if not MIN_GENES <= genes <= MAX_GENES:
             raise InputError(f"genes must be from {MIN_GENES} to {MAX_GENES:,}, not {genes}.")
-        chosen = meta_rank(usable, int(genes), mixed_platforms=not paper).index
+        chosen = meta_rank(usable, genes, mixed_platforms=not paper).index
         if len(chosen) < genes:
             notes.append(f"Only {len(chosen)} genes are in enough studies, so all are used.")
     else:

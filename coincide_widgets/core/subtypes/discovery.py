@@ -9,7 +9,8 @@ import pandas as pd
 from ..collection import Collection
 from ..errors import InputError
 from ..study import Study
-from .assemble import Clustering, assemble, for_clustering
+from .assemble import assemble, for_clustering
+from .clustering import Clustering
 from .cohorts import require_two, select, selected_expression
 from .consensus import MAX_SAMPLES, cluster_each
 from .own_labels import centroid_labels, given_labels
@@ -118,6 +119,8 @@ def discover(
     clustering = Clustering(
         studies,
         settings.paper,
+        settings.seed,
+        settings.max_k,
         selection.genes,
         selection.coverage,
         used,

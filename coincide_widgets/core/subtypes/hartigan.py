@@ -24,6 +24,14 @@ def squared_distances(samples: np.ndarray) -> np.ndarray:
     return (distances / (distances.mean() or 1)).astype(np.float32)
 
 
+def k_means(
+    samples: np.ndarray, max_k: int, rng: np.random.Generator, *, starts: int = 20
+) -> np.ndarray:
+    """Partitions of the rows, one for each k from 2 to ``max_k``."""
+    centres = rng.random((starts, len(samples))).argsort()[:, :max_k]
+    return best_partitions(squared_distances(samples), np.arange(len(samples)), centres)
+
+
 def best_partitions(distances: np.ndarray, members: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """The best k-means partition over several starts, for every k at once.
 

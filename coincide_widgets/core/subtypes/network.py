@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
 
-from .align import align
-from .choose_k import choose_k
+from .choose_k import Agreement
 from .communities import GirvanNewman
-from .links import find_links
+from .links import LOWEST_SUGGESTION, find_links
 from .profiles import Profiles
 from .reassign import Reassigner
 from .settings import Settings
@@ -31,7 +30,6 @@ class Network:
 
     settings: Settings
     profiles: Profiles
-    lopsided: np.ndarray
     nodes: np.ndarray
     comparison: Comparison
     links: pd.DataFrame
@@ -39,34 +37,54 @@ class Network:
     @classmethod
     def build(
         cls,
-        raw: Profiles,
+        studies: Profiles | Agreement,
         partitions: Sequence[np.ndarray],
         settings: Settings,
         *,
         fixed: Sequence[int | None],
     ) -> "Network":
-        """Align the studies, choose one partition of each, and link their clusters.
+        """Link the clusters of one partition of each study.
 
         Parameters
         ----------
+        studies
+            As measured, or aligned and with partitions agreed. In the latter case, a resolution
+            at which most patients' clusters fail to replicate gives way to one at which they do.
         partitions
             For each study, candidate partitions × samples.
         fixed
-            For each study, the row of its partitions to use, or None to choose by agreement.
+            For each study, a row that overrides the choice, or None.
         """
-        for_k, for_nulls = np.random.default_rng(settings.seed).spawn(2)
-        profiles, lopsided = (raw, np.zeros(len(fixed), bool)) if settings.paper else align(raw)
-        chosen = choose_k(profiles, partitions, for_k) if None in fixed else [1] * len(fixed)
-        blocks, count = [], 0
-        for options, row, k in zip(partitions, fixed, chosen, strict=True):
-            labels = options[k - 1 if row is None else row].astype(int)
-            blocks.append(np.where(labels >= 0, labels + count, -1))
-            count += labels.max() + 1
-        nodes = np.concatenate(blocks)
-        clustered, members = profiles.only(nodes >= 0), nodes[nodes >= 0]
+
+        if isinstance(studies, Agreement):
+            profiles, choices = studies.profiles, studies.choices
+        else:
+            profiles, choices = studies, [[0] * len(fixed)]
+
+        @cache
+        def linked(rows: tuple[int, ...]) -> "Network":
+            labels = [options[row] for options, row in zip(partitions, rows, strict=True)]
+            return cls._link(profiles, labels, settings)
+
+        chosen = choices[0]
+        if len(choices) > 1 and None in fixed:
+            chosen = next((rows for rows in choices if linked(tuple(rows))._holds_most()), chosen)
+        pairs = zip(fixed, chosen, strict=True)
+        return linked(tuple(choice if row is None else row for row, choice in pairs))
+
+    @classmethod
+    def _link(cls, profiles: Profiles, labels: list[np.ndarray], settings: Settings) -> "Network":
+        firsts = np.cumsum([0] + [int(own.max()) + 1 for own in labels])
+        joined = np.concatenate(labels)
+        nodes = np.where(joined >= 0, joined + firsts[profiles.study], -1)
+        clustered = profiles if (nodes >= 0).all() else profiles.only(nodes >= 0)
+        members, rng = nodes[nodes >= 0], np.random.default_rng(settings.seed)
         comparison = compare(clustered, members)
-        links = find_links(clustered, members, comparison, settings=settings, rng=for_nulls)
-        return cls(settings, profiles, lopsided, nodes, comparison, links)
+        links = find_links(clustered, members, comparison, settings=settings, rng=rng)
+        return cls(settings, profiles, nodes, comparison, links)
+
+    def _holds_most(self) -> bool:
+        return bool(np.mean(self.node_codes(LOWEST_SUGGESTION)[self.nodes] >= 0) > 0.5)
 
     def node_codes(self, threshold: float) -> np.ndarray:
         """Each cluster's subtype, numbered in order of appearance, or -1."""

@@ -41,6 +41,11 @@ class Profiles:
         edges = np.searchsorted(self.study, np.arange(len(self.present) + 1))
         return [slice(first, last) for first, last in pairwise(edges)]
 
+    @cached_property
+    def directions(self) -> np.ndarray:
+        """The samples as unit vectors, in single precision."""
+        return directions(self.values.astype(np.float32), self.present[self.study])
+
     def only(self, keep: np.ndarray) -> "Profiles":
         """The samples marked in ``keep``; studies left empty go too."""
         studies, study = np.unique(self.study[keep], return_inverse=True)
@@ -92,6 +97,17 @@ def unit(values: np.ndarray) -> np.ndarray:
 def directions(values: np.ndarray, present: np.ndarray) -> np.ndarray:
     """Rows whose dot products are Pearson correlations over the genes present."""
     return unit(level(values, present))
+
+
+def leading_axes(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Approximate leading principal axes (as rows) and their sums of squares, by power steps."""
+    values = values.astype(np.float32, copy=False)
+    basis = values[np.linspace(0, len(values) - 1, min(count, len(values))).astype(int)].T
+    for _ in range(4):
+        basis = np.linalg.qr(values.T @ (values @ basis))[0]
+    scores = (values @ basis).astype(float)
+    squares, turn = np.linalg.eigh(scores.T @ scores)
+    return (basis @ turn).T[::-1], squares[::-1]
 
 
 def sums_by(codes: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:

@@ -12,10 +12,14 @@ from ..collection import Collection
 from ..errors import InputError
 from ..result import Result
 from ..study import Study
-from .assemble import Clustering, assemble
+from .assemble import assemble
+from .clustering import Clustering
 from .consensus import Consensus
+from .evidence import Evidence, weigh_evidence
 from .links import peaks
+from .methods import describe
 from .settings import THRESHOLDS, Settings, step_of
+from .shapes import gap_p_values, verdict
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -217,14 +221,26 @@ class Subtypes(Result):
         return Subtypes(**assemble(self.clustering, arguments))
 
     def shapes(self) -> dict[str, str]:
-        """By subtype: "separate group" or "slice of a gradient"."""
-        return {}
+        """By subtype: "separate group", "slice of a gradient" or "too small to tell"."""
+        return {name: verdict(p) for name, p in gap_p_values(self).items()}
+
+    def evidence(self, *, nulls: int = 10) -> Evidence:
+        """How far each subtype can be trusted, and the network's false discovery rate.
+
+        The network is rebuilt once without each study, and for ``nulls`` shuffled collections.
+        """
+        return weigh_evidence(self, nulls=nulls)
+
+    def methods(self) -> str:
+        """A few sentences that describe this discovery, for a paper."""
+        return describe(self)
 
     def markers(self, **options: Any) -> Any:
         """Each subtype's marker genes; see `cw.subtypes.markers` for the options."""
         from .markers import markers
 
-        return markers(self.studies, self.labels, **options)
+        by_preset = {"max_fdr": 1.0} if self.clustering.paper else {}
+        return markers(self.studies, self.labels, **(by_preset | options))
 
     def survival(self, endpoint: str, **options: Any) -> Any:
         """Survival by subtype, stratified by study; see `cw.clinical.survival`."""
@@ -247,7 +263,7 @@ class Subtypes(Result):
         count = len(self.present)
         return (
             f"{count} subtype{'s' * (count > 1)} in {scope}, at threshold {self.threshold:g}. "
-            f"{assigned.sum():,} of {len(assigned):,} patients ({assigned.mean():.0%}) are assigned."
+            f"Assigned: {assigned.sum():,} of {len(assigned):,} patients ({assigned.mean():.0%})."
         )
 
     def summary(self) -> pd.DataFrame:
