@@ -168,19 +168,18 @@ class Collection(Result):
         """The studies that share too few genes, the likely cause, and what leaving out gains."""
         return overlap_warnings(self.overlap(), len(self.shared_genes))
 
-    def headline(self) -> str:
+    def sizes(self) -> str:
+        """How many studies, samples, shared genes and repeated patients there are, in words."""
         kind = "simulated " if self.simulated else ""
         repeats = int((~self.counted).sum())
-        return " ".join(
-            [
-                f"{count(len(self), kind + 'study', kind + 'studies')}, "
-                f"{count(len(self.index), 'sample')}, "
-                f"{count(len(self.shared_genes), 'gene')} in every study.",
-                *([f"{count(repeats, 'repeat')} of a patient, counted once."] if repeats else []),
-                *self.warnings(),
-                *self.notes,
-            ]
-        )
+        return (
+            f"{count(len(self), kind + 'study', kind + 'studies')}, "
+            f"{count(len(self.index), 'sample')}, "
+            f"{count(len(self.shared_genes), 'gene')} in every study."
+        ) + (f" {count(repeats, 'sample')} of a patient already counted." if repeats else "")
+
+    def headline(self) -> str:
+        return " ".join([self.sizes(), *self.warnings(), *self.notes])
 
     def summary(self) -> pd.DataFrame:
         repeats = np.bincount(self.study_codes[~self.counted], minlength=len(self))

@@ -39,7 +39,11 @@ def split_line(line: str, separator: str) -> list[str]:
         with parsing("a table"):
             line = line.strip() if separator == " " else line
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
+    return list(map(str.strip, cells))
+
+
+def _width(line: str, separator: str) -> int:
+    return len(line.split()) if separator == " " else line.count(separator) + 1
 
 
 def find_separator(lines: Sequence[str]) -> str:
@@ -50,7 +54,7 @@ def find_separator(lines: Sequence[str]) -> str:
     for rivals in ("\t", ";,", "|", " "):
         agreement = {}
         for separator in rivals:
-            widths = Counter(len(split_line(line, separator)) for line in bare)
+            widths = Counter(_width(line, separator) for line in bare)
             if 2 * widths.pop(1, 0) <= len(bare) and widths:
                 agreement[separator] = max(widths.values())
         if agreement:
@@ -77,14 +81,14 @@ def parse_table(
     text: str, notes: list[str], *, matrix: bool = False, decimal: str | None = None
 ) -> pd.DataFrame:
     """The table in a text. Its cells are text, but for the values of a regular ``matrix``."""
-    lines = _whole_records(lines_of(text))
+    lines = _whole_records(lines_of(text)) if '"' in text else lines_of(text)
     separator = find_separator(lines)
     if not separator:
         raise InputError(
             f"It is not a table: no tab, comma or semicolon divides its lines ({some(lines[:1])}). "
             "Check that it is the right file."
         )
-    check_shape(len(lines) - 1, lines[len(lines) // 2].count(separator) if separator != " " else 1)
+    check_shape(len(lines) - 1, _width(lines[len(lines) // 2], separator) - 1)
     head = [split_line(line, separator) for line in lines[:HEAD_ROWS]]
     start = find_header([row or [""] for row in head])
     if titles := [line for line in lines[:start] if not line.startswith(("#", "!"))]:

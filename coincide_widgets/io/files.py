@@ -72,13 +72,17 @@ def read_bytes(path: Path, head: int | None = None) -> bytes:
     """The unpacked content, or its first ``head`` bytes."""
     try:
         with ExitStack() as stack:
-            stream = _unpacked(stack.enter_context(path.open("rb")), stack, whole=head is None)
+            file = stack.enter_context(path.open("rb"))
+            stream = _unpacked(file, stack)
             if head is not None:
                 return stream.read(head)
             content, packed = io.BytesIO(), path.stat().st_size
+            check_size(packed, packed)
             while chunk := stream.read(1 << 24):
                 content.write(chunk)
-                check_size(content.tell(), packed)
+                check_size(content.tell(), file.tell())
+                # The part read so far foretells the whole, so a huge file is refused at once.
+                check_size(content.tell() * packed // file.tell() // 2, packed)
             return content.getvalue()
     except FileNotFoundError:
         raise InputError("There is no such file. Check the path.") from None
@@ -88,12 +92,10 @@ def read_bytes(path: Path, head: int | None = None) -> bytes:
         raise InputError(f"It is cut short or damaged ({error}). Download it again.") from error
 
 
-def _unpacked(file: IO[bytes], stack: ExitStack, whole: bool) -> IO[bytes]:
+def _unpacked(file: IO[bytes], stack: ExitStack) -> IO[bytes]:
     magic = file.read(6)
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
-    if whole:
-        check_size(size, size)
     if magic.startswith(b"PK\x03\x04"):
         archive = stack.enter_context(zipfile.ZipFile(file))
         members = zipped_files(archive)
@@ -109,9 +111,9 @@ def _unpacked(file: IO[bytes], stack: ExitStack, whole: bool) -> IO[bytes]:
 
 def decode(data: bytes) -> str:
     """The text in these bytes, with plain line ends."""
-    # Tables of numbers and codes look like noise to its test for garbled prose.
+    # Numbers and codes defeat its scoring of prose, so that is given next to nothing to score.
     match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
+        data, steps=1, chunk_size=1, threshold=100, cp_isolation=["utf_8", "utf_16", "cp1252"]
     ).best()
     text = "\0" if match is None else str(match)
     if "\0" in text or re.search(r"[\x01-\x08\x0e-\x19]", text[:4096]):
@@ -126,6 +128,14 @@ def decode(data: bytes) -> str:
     if re.match(r"(?i)\s*<(?:!doctype|html|\?xml)|version https://git-lfs", text[:200]):
         raise InputError("It is a web page, XML or a Git LFS pointer. Download the data itself.")
     return text.removeprefix("\ufeff").removesuffix("\x1a")
+
+
+def whole_lines(head: bytes) -> bytes:
+    """The start of a text without its last line, which may end in the middle of a character."""
+    end = head.rfind(b"\n") + 1
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return head[: end + end % 2 or None]
+    return head[:end] or head.rstrip(bytes(range(128, 256)))
 
 
 def read_text(path: Path) -> str:

@@ -164,7 +164,13 @@ def read_contents(
             if only is not None and files.name not in only and not (search and several):
                 continue
             settings = {**shared, **options.get(files.name, {})}
-            parts = files.read(settings.get("sheet"), settings.get("decimal"))
+            try:
+                parts = files.read(settings.get("sheet"), settings.get("decimal"))
+            except InputError:
+                if only is None or files.name in only:
+                    raise
+                contents.notes.append(f"{files.matrix[0].name} could not be read.")
+                continue
             if not parts:
                 contents.notes.append(f"{files.matrix[0].name} holds no expression data.")
             names += parts

@@ -8,7 +8,7 @@ import pandas as pd
 from ..core.errors import InputError
 from ..core.prepare.layout import is_heading
 from .counts import parse_feature_counts, read_sample_counts
-from .files import PathLike, decode, extension, read_bytes, read_text, reading
+from .files import PathLike, decode, extension, read_bytes, read_text, reading, whole_lines
 from .gct import parse_gct, read_cls
 from .geo import parse_series_matrix, parse_soft, series_samples, soft_platform
 from .h5ad import parse_h5ad
@@ -50,7 +50,7 @@ def identify(path: Path) -> str:
         return "table"
     if head.startswith(b"PK\x03\x04") or head[257:262] == b"ustar":
         return "archive"
-    text = decode(head)
+    text = decode(head if len(head) < HEAD_BYTES else whole_lines(head))
     for kind, sign in _TEXT_SIGNS.items():
         if re.search(sign, text):
             return kind

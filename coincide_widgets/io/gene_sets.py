@@ -126,6 +126,7 @@ def _clean(cells: Iterable[str], notes: list[str]) -> dict[str, str]:
     """Each distinct cell as a gene, without a weight and with dates repaired."""
     distinct = as_text(dict.fromkeys(cells))
     genes = distinct.str.replace(r"\s*,\s*[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?$", "", regex=True)
+    genes = genes.str.rstrip(",;")
     if weighted := int((genes != distinct).sum()):
         notes.append(f"Dropped the weights of {count(weighted, 'member')}.")
     return dict(zip(distinct, repair_dates(genes, genes, notes), strict=True))

@@ -181,6 +181,8 @@ def parse_soft(text: str) -> list[RawStudy]:
             without.append(sample.accession)
     if not by_platform:
         raise _no_values(series.facts, samples)
+    if entities["SAMPLE"][-1].accession in without:
+        raise InputError(f"It is cut short: {without[-1]} has no table. Download it again.")
     tables = {p.accession: p.table for p in entities["PLATFORM"] if p.table}
     return [
         RawStudy(

@@ -39,7 +39,7 @@ def find_header(rows: Rows) -> int:
     width = Counter(map(len, rows[len(rows) // 2 :])).most_common(1)[0][0]
     body = [row for row in rows[max(1, len(rows) // 2) :] if len(row) == width][-12:]
     used = {position for row in body for position, cell in enumerate(row) if cell}
-    numeric = set(numeric_columns(body)) - {0}
+    numeric = set(numeric_columns([row[:500] for row in body])) - {0}
 
     def names_numbers(row: Sequence[str]) -> bool:
         cells = [row[position] for position in numeric if position < len(row)]

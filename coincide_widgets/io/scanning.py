@@ -10,7 +10,7 @@ from ..core.prepare.endpoints import find_endpoints
 from ..core.prepare.layout import is_annotation, samples_axis
 from ..core.prepare.text import as_text, key_of, numbers_in, some
 from .cbioportal import cbioportal_files
-from .files import extension, read_bytes, reading, stem
+from .files import extension, read_bytes, reading, stem, whole_lines
 from .formats import identify
 from .studies import StudyFiles
 from .tables import CLINICAL_NAME, distinct_columns, parse_any_table
@@ -92,8 +92,7 @@ def _table_role(path: Path) -> str:
         binary = head.startswith((b"PK", b"PAR1", b"\xd0\xcf"))
         if binary or head.count(b"\n") < 3:
             return "clinical" if CLINICAL_NAME.search(path.name) else "matrix"
-        # UTF-16 spends two bytes on the line end.
-        head = head[: head.rfind(b"\n") + 1 + head.startswith(b"\xff\xfe")]
+        head = whole_lines(head)
     table = distinct_columns(parse_any_table(head, [], matrix=True)).head(200)
     cells = table.iloc[:, 1:60]
     names = [name for name in cells if not is_annotation(name)]
@@ -101,8 +100,9 @@ def _table_role(path: Path) -> str:
     if find_endpoints(cells) or len(words) >= len(names) / 3:
         return "clinical"
     rows = as_text(table.iloc[:, 0]).rename(table.columns[0])
-    by_sample = key_of(rows.name).startswith(("sample", "patient"))
-    by_sample = by_sample or samples_axis(rows, as_text(names), set())[0] == "rows"
+    axis = samples_axis(rows, as_text(names), set())[0]
+    # Xena heads its column of genes "sample", so the heading counts only if the names say nothing.
+    by_sample = axis == "rows" if axis else key_of(rows.name).startswith(("sample", "patient"))
     return "clinical" if by_sample and table.shape[1] < 20 else "loose matrix"
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow.parquet
 
 from ..core.errors import InputError
-from ..core.prepare.layout import split_annotation
+from ..core.prepare.layout import is_heading, split_annotation
 from ..core.prepare.samples import tidy_clinical
-from ..core.prepare.text import UNKNOWN, as_text, some
+from ..core.prepare.text import UNKNOWN, as_text, numbers_in, some
 from .delimited import parse_table
 from .files import PathLike, decode, parsing, read_bytes, reading
 from .grids import is_number
@@ -66,22 +66,40 @@ def _parquet(data: bytes) -> pd.DataFrame:
         return table.reset_index(names=[name or "" for name in table.index.names])
 
 
+def _label_column(table: pd.DataFrame) -> int:
+    """The first column, unless that holds values or row numbers and another holds names."""
+    corner, top = str(table.columns[0]), table.head(200)
+    numbers, words = numbers_in(pd.Series(as_text(top.iloc[:, 0]).str.replace(",", ".")))
+    if is_heading(corner) or len(words) > len(top) / 2:
+        return 0
+    like_a_sample = re.sub(r"\d+", "0", corner) == re.sub(r"\d+", "0", str(table.columns[1]))
+    values = like_a_sample or (numbers % 1 > 0).mean() > 0.5
+    if values or not corner:
+        for at, (name, cells) in enumerate(top.items()):
+            worded = at and not pd.api.types.is_numeric_dtype(cells)
+            if worded and len(numbers_in(cells)[1]) > len(top) / 2:
+                return at if values or "description" not in str(name).lower() else 0
+    if values:
+        raise InputError("No column holds the names of its rows. Put the gene names first.")
+    return 0
+
+
 def labelled(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """A matrix with its first column as the index."""
+    """A matrix with its column of names as the index."""
     if table.shape[1] < 2 or table.empty:
         raise InputError("It has no values beside its names. Check that it is a matrix.")
-    labels = as_text(table.iloc[:, 0])
-    if labels.str.fullmatch(r"-?\d+[.,]\d+").mean() > 0.5:
-        raise InputError("Its first column holds values, not names. Put the gene names first.")
-    # R and pandas write row numbers in front of a table that has its own names.
-    numbered = not table.columns[0] and labels.str.isdigit().all() and table.shape[1] > 2
-    if numbered and not any(map(is_number, as_text(table.iloc[:20, 1]))):
-        return labelled(table.iloc[:, 1:], notes)
-    table = table.iloc[:, 1:].set_axis(labels.rename(table.columns[0] or None))
+    at = _label_column(table)
+    labels = as_text(table.iloc[:, at]).rename(table.columns[at] or None)
+    # R and pandas write row numbers, under no heading, before a table that has its own names.
+    others = np.setdiff1d(np.arange(table.shape[1]), [at, at if table.columns[0] else 0])
+    table = table.iloc[:, others if at else slice(1, None)]
+    table.index = labels
+    if table.empty:
+        raise InputError("It has no values beside its names. Check that it is a matrix.")
     # TCGA's files name the unit under every sample.
-    unit, *others = set(as_text(table.iloc[0]))
+    unit, *more = set(as_text(table.iloc[0]))
     worded = re.match("[A-Za-z]{4}", unit) and unit.lower() not in UNKNOWN
-    if worded and not others and min(table.shape) > 1:
+    if worded and not more and min(table.shape) > 1:
         notes.append(f"Skipped a second header row ({unit}).")
         return table.iloc[1:]
     return table

@@ -17,7 +17,6 @@ import pandas as pd
 
 import coincide_widgets as cw
 from coincide_widgets.io import addresses
-
 from tests.io.r_files import expression_set, r_list, rda
 
 

@@ -27,6 +27,7 @@ _TIME_WORDS = {"time", "t", "duration", "length", "date"}
 _STATUS_WORDS = {"event", "events", "evt", "e", "status", "stat", "ind", "indicator", "bin"}
 CENSOR_WORDS = {"censor", "censored", "censoring", "cens"}
 _FILLERS = {"to", "in", "of", "from", "since", "until", "at", "demographic", "diagnoses", "ch1"}
+_FILLERS |= {"even"}  # as the much-used GSE25066 spells "drfs_even_time_years"
 _ENDPOINTS = {
     stem: endpoint
     for endpoint, stems in {

@@ -84,8 +84,8 @@ def clean_genes(labels: pd.Index, ids: pd.Index | None, notes: list[str]) -> pd.
 def _split_pairs(names: pd.Index, ids: pd.Index, notes: list[str]) -> tuple[pd.Index, pd.Index]:
     """Read ``A1BG|1`` and ``ENSG00000121410.8|A1BG`` as a symbol and an ID."""
     identifier = re.compile(rf"\d+|{KINDS['Ensembl IDs']}")
-    symbols, others, split = list(names), list(ids), []
-    for row, name in enumerate(names):
+    symbols, others, split = names.tolist(), ids.tolist(), []
+    for row, name in enumerate(symbols):
         if "///" in name and len(genes := {part.strip() for part in name.split("///")}) == 1:
             symbols[row] = genes.pop()
         elif name.count("|") == 1:
@@ -100,9 +100,9 @@ def _split_pairs(names: pd.Index, ids: pd.Index, notes: list[str]) -> tuple[pd.I
 
 def repair_dates(names: pd.Index, ids: pd.Index, notes: list[str]) -> pd.Index:
     """Turn dates back into the symbols that they were; empty where that cannot be known."""
-    genes, repaired, lost = list(names), [], []
+    genes, repaired, lost = names.tolist(), [], []
     for row in names.str.contains(r"[-/ .]").nonzero()[0]:
-        date = next(filter(None, (pattern.fullmatch(names[row]) for pattern in _DATES)), None)
+        date = next(filter(None, (pattern.fullmatch(genes[row]) for pattern in _DATES)), None)
         if date is None:
             continue
         month = _MONTHS.get(date["month"].lower()) or int(date["month"] or 0)

@@ -43,7 +43,7 @@ def read_outcomes(
     outcomes = {}
     for name, endpoint in endpoints.items():
         events = as_list(endpoint.events)
-        if not events and endpoint.status and is_doubtful(clinical[endpoint.status], name):
+        if not events and endpoint.status and _is_doubtful(clinical[endpoint.status], name):
             events = as_list(event_values)
         endpoint = replace(endpoint, unit=endpoint.unit or time_unit, events=tuple(events))
         outcomes[name] = _read_outcome(clinical, name, endpoint, notes)
@@ -139,16 +139,13 @@ def _events(cells: pd.Series, name: str, endpoint: Endpoint) -> tuple[pd.Series,
     """1 for an event, 0 for censored or a gap, and the mapping in words."""
     text = pd.Series(as_text(cells), index=cells.index)
     values = status_values(cells)
-    if endpoint.events:
-        events = set(as_text(endpoint.events).str.lower())
-        meanings: dict[str, bool | None] = {value: value.lower() in events for value in values}
-        if values and not any(meanings.values()) and None in _guess(values, name).values():
-            raise InputError(
-                f"{cells.name!r} holds {some(values, 8)}, and none of the event values "
-                f"{some(endpoint.events)}. Choose among those that it holds."
-            )
-    else:
-        meanings = _guess(values, name)
+    meanings = meanings_of(values, name, endpoint.events)
+    unread = None in meanings_of(values, name).values()
+    if endpoint.events and unread and not any(meanings.values()):
+        raise InputError(
+            f"{cells.name!r} holds {some(values, 8)}, and none of the event values "
+            f"{some(endpoint.events)}. Choose among those that it holds."
+        )
     doubt = _doubt(str(cells.name), meanings) if not endpoint.events else ""
     if doubt:
         raise InputError(
@@ -161,7 +158,10 @@ def _events(cells: pd.Series, name: str, endpoint: Endpoint) -> tuple[pd.Series,
     return text.map(meanings).astype(float), f"{cells.name}: {mapping}"
 
 
-def _guess(values: list[str], name: str) -> dict[str, bool | None]:
+def meanings_of(values: list[str], name: str, events: Any = ()) -> dict[str, bool | None]:
+    """Whether each status is an event of endpoint ``name``; None where that is unknown."""
+    if told := set(as_text(as_list(events)).str.lower()):
+        return {value: value.lower() in told for value in values}
     known = _MEANINGS | (_OVERALL_MEANINGS if name == "os" else {})
     meanings = {}
     for value in values:
@@ -172,9 +172,9 @@ def _guess(values: list[str], name: str) -> dict[str, bool | None]:
     return meanings
 
 
-def is_doubtful(cells: pd.Series, name: str) -> bool:
+def _is_doubtful(cells: pd.Series, name: str) -> bool:
     """Whether a status column cannot be read without being told its event values."""
-    return bool(_doubt(str(cells.name), _guess(status_values(cells), name)))
+    return bool(_doubt(str(cells.name), meanings_of(status_values(cells), name)))
 
 
 def status_values(cells: pd.Series) -> list[str]:

@@ -1,6 +1,7 @@
 """Labels and cells as people type them, and lists of them in messages."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -28,12 +29,17 @@ _NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?)"
 
 def as_text(labels: Iterable[Any]) -> pd.Index:
     """Labels as trimmed text. A gap is empty, and 7.0 from a spreadsheet is 7."""
-    return pd.Index([_label(label) for label in labels], dtype=object)
+    if isinstance(labels, pd.Index | pd.Series):
+        labels = labels.tolist()
+    text = [
+        cell.strip() if type(cell) is str and cell.isascii() else _label(cell) for cell in labels
+    ]
+    return pd.Index(text, dtype=object)
 
 
 def _label(label: Any) -> str:
     if isinstance(label, str):
-        return str(label).strip()
+        return unicodedata.normalize("NFC", str(label)).strip()
     if pd.isna(label) is True:
         return ""
     if isinstance(label, float | np.floating) and float(label).is_integer():
@@ -59,7 +65,7 @@ def key_of(name: object) -> str:
 def numbers_in(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
     """The cells as floats, and those that are neither a number nor a sign of a gap."""
     if pd.api.types.is_numeric_dtype(cells):
-        return cells.astype(float), cells.iloc[:0]
+        return cells.astype(float), cells.iloc[:0].astype(object)
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     text = [_label(cell).replace("−", "-") for cell in distinct]
     numbers = np.array([float(cell) if _NUMBER.fullmatch(cell) else np.nan for cell in text])
