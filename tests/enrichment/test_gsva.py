@@ -80,7 +80,7 @@ def test_walk_at_members_equals_the_walk_over_all_genes(seed, genes, samples, ma
     rng = np.random.default_rng(seed)
     cdf = rng.random((samples, genes)).round(2)
     member = rng.permutation(genes) < rng.integers(2, genes)
-    weights = walk.rank_weights(genes, 0.7)
+    weights = walk.rank_weights(genes, 0.7, exact=True)
     scores = walk.walk(walk.rank_genes(cdf), csr_array(member[None]), weights, max_diff=max_diff)
 
     hits = member[np.argsort(-cdf, axis=1, kind="stable")]

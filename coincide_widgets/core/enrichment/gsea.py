@@ -138,7 +138,7 @@ def gsea(
         {
             "set": membership.names[usable],
             "size": sizes_of(members),
-            "score": score,
+            "score": score.astype(float),
             "normalised": score / typical,
             "descriptive_p": p,
             "descriptive_fdr": fdr(p),
@@ -201,7 +201,7 @@ def _statistic(strata: list[_Stratum], labels: list[np.ndarray], genes: int) -> 
 def _walk(statistic: np.ndarray, members: csr_array) -> tuple[np.ndarray, np.ndarray]:
     """The genes' places and the sets' scores, for one labelling or for `LANES` of them."""
     places = rank_genes(statistic / (np.abs(statistic).max() or 1))
-    weights = np.abs(np.sort(-statistic, axis=1), dtype=float)
+    weights = np.abs(np.sort(-statistic, axis=1), dtype=np.float32)
     return places, walk(places, members, weights, max_diff=False)
 
 

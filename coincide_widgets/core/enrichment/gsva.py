@@ -95,7 +95,7 @@ def gsva(
     if len(genes) < len(expression):
         notes.append(f"Left out {len(expression) - len(genes):,} genes that do not vary.")
     scores = np.empty((len(cdf), usable.sum()))
-    score_samples(gsva_block, cdf, (members[usable], tau, max_diff), out=scores)
+    score_samples(gsva_block, cdf, (members[usable], tau, max_diff, exact), out=scores)
     table = pd.DataFrame(scores.T, membership.names[usable], expression.columns, copy=False)
     table.attrs = {
         "parameters": {"kernel": kernel, "exact": exact, "tau": tau, "max_diff": max_diff},
@@ -180,9 +180,11 @@ def _distribute(kernel: Kernel, values: np.ndarray) -> tuple[np.ndarray, np.ndar
     return kernel(values if varies.all() else values[varies]), varies
 
 
-def gsva_block(cdf: np.ndarray, members: csr_array, tau: float, max_diff: bool) -> np.ndarray:
+def gsva_block(
+    cdf: np.ndarray, members: csr_array, tau: float, max_diff: bool, exact: bool
+) -> np.ndarray:
     places = rank_genes(np.ascontiguousarray(cdf))
-    return walk(places, members, rank_weights(cdf.shape[1], tau), max_diff=max_diff)
+    return walk(places, members, rank_weights(cdf.shape[1], tau, exact=exact), max_diff=max_diff)
 
 
 def _are_counts(expression: pd.DataFrame) -> bool:

@@ -106,7 +106,12 @@ def _score_study(
         scores = np.empty((len(rows), scored.sum()), np.float32)
         settings = members[scored], parameters["tau"]
         if is_gsva:
-            score_samples(gsva_block, rows, (*settings, parameters["max_diff"]), out=scores)
+            score_samples(
+                gsva_block,
+                rows,
+                (*settings, parameters["max_diff"], parameters["exact"]),
+                out=scores,
+            )
         else:
             score_samples(ssgsea_block, rows, settings, out=scores)
             scores /= len(genes)

@@ -29,9 +29,10 @@ def place_type(genes: int) -> np.dtype:
     return np.promote_types(np.min_scalar_type(genes), np.uint16)
 
 
-def rank_weights(genes: int, tau: float) -> np.ndarray:
+def rank_weights(genes: int, tau: float, *, exact: bool = False) -> np.ndarray:
     """GSVA's weight for each place: its distance from the middle."""
-    return np.abs(genes / 2 - np.arange(genes)) ** tau
+    weights = np.abs(1 - 2 * np.arange(genes) / genes) ** tau
+    return weights if exact else weights.astype(np.float32)
 
 
 def walk(
@@ -40,15 +41,22 @@ def walk(
     """Score samples × sets, from each sample's ``places`` for the genes.
 
     ``weights`` are by place: the same for all samples, or one row for each of `LANES` samples.
+    Their type sets the precision of the walk.
     """
+    real = weights.dtype
     weights = np.broadcast_to(weights, (LANES, weights.shape[-1]))
     starts, columns = members.indptr.astype(np.int64), members.indices.astype(np.int32, copy=False)
     lanes = np.zeros((places.shape[1], LANES), places.dtype)
     held = np.empty((np.diff(starts).max(), LANES), places.dtype)
     # Kernels compile faster when they allocate nothing.
-    scratch = held, held.ravel(), np.zeros((len(held) + 1, LANES)), *np.empty((3, LANES))
-    peaks, troughs = np.empty((2, members.shape[0], LANES))
-    scores = np.empty((len(places), members.shape[0]))
+    scratch = (
+        held,
+        held.ravel(),
+        np.zeros((len(held) + 1, LANES), real),
+        *np.empty((3, LANES), real),
+    )
+    peaks, troughs = np.empty((2, members.shape[0], LANES), real)
+    scores = np.empty((len(places), members.shape[0]), real)
     for first in range(0, len(places), LANES):
         batch = places[first : first + LANES]
         lanes[:, : len(batch)] = batch.T
@@ -69,7 +77,7 @@ def _excursions(
     troughs: np.ndarray,
 ) -> None:
     """The highest and lowest point of each set's walk, for genes × LANES ``places``."""
-    lanes = places.shape[1]
+    lanes, real = places.shape[1], weights.dtype.type
     held, held_flat, climbed, scale, peak, trough = scratch
     for row in range(len(starts) - 1):
         size = starts[row + 1] - starts[row]
@@ -82,12 +90,12 @@ def _excursions(
             for lane in range(LANES):
                 climbed[i + 1, lane] = climbed[i, lane] + weights[lane, held[i, lane]]
         for lane in range(lanes):
-            scale[lane] = 1 / (climbed[size, lane] + 1e-300)
+            scale[lane] = 1 / (climbed[size, lane] + 1e-30)
             peak[lane] = trough[lane] = 0
-        step = 1 / (weights.shape[1] - size)
+        step = real(1 / (weights.shape[1] - size))
         for i in range(size):
             for lane in range(lanes):
-                fallen = (np.float64(held[i, lane]) - i) * step
+                fallen = (real(held[i, lane]) - real(i)) * step
                 high = climbed[i + 1, lane] * scale[lane] - fallen
                 low = climbed[i, lane] * scale[lane] - fallen
                 # The built-in max compiles to masked stores here, which take twice as long.

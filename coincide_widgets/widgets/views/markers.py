@@ -27,9 +27,7 @@ def draw(page: Page) -> None:
     with page.section():
         heatmap = marker_heatmap(result)
         page.figure(heatmap, "marker_heatmap", pick="gene", on_pick=_colour_by_gene)
-        page.text(
-            "Each group's best markers, study by study. One that replicates is red in all; a gap is a gene not measured."
-        )
+        page.text("Each group's best markers, study by study. A blank is a gene not measured.")
     if page.offline:
         rows = result.table.query("marker != ''").groupby("group").head(_REPORT_GENES)
         page.table(rows[["group", *_COLUMNS]], "markers", bars="effect")
