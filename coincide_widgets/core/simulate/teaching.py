@@ -28,10 +28,10 @@ PROGRAMMES = {
     "INTERFERON_RESPONSE": (1.6, -0.4, 0.0, 0.0),
     "EXTRACELLULAR_MATRIX": (0.0, 2.0, 0.0, 0.0),
     "ANGIOGENESIS": (-0.4, 1.6, 0.0, 0.0),
-    "CELL_CYCLE": (0.0, -0.4, 1.8, 1.6),
-    "RIBOSOME_BIOGENESIS": (-0.3, 0.0, 1.6, 1.6),
-    "DNA_REPAIR": (0.0, 0.0, 1.3, -0.5),
-    "GLYCOLYSIS": (0.0, 0.0, -0.5, 1.3),
+    "CELL_CYCLE": (0.0, -0.4, 1.6, 1.4),
+    "RIBOSOME_BIOGENESIS": (-0.3, 0.0, 1.4, 1.4),
+    "DNA_REPAIR": (0.0, 0.0, 1.6, -0.5),
+    "GLYCOLYSIS": (0.0, 0.0, -0.5, 1.6),
     "HYPOXIA": (0.0, 0.5, 0.0, 0.6),
     "HORMONE_RESPONSE": (-0.3, 0.3, 0.0, 0.0),
     "APOPTOSIS": (0.4, 0.0, -0.2, 0.0),
@@ -49,6 +49,8 @@ class Plan(NamedTuple):
     tables: tuple[str, ...] = ()
 
 
+# Shares are by subtype. Clusters link only to their best match, so the two like subtypes can merge
+# only through studies that each hold just one of them.
 PLANS = {
     "SimA": Plan(
         300, (26, 24, 25, 25), 0.00, 60, relapse=True,
@@ -58,7 +60,7 @@ PLANS = {
     "SimC": Plan(170, (28, 30, 0, 42), 0.08, 48, relapse=True, tables=("mutations", "methylation")),
     "SimD": Plan(140, (33, 30, 37, 0), 0.05, 66, batch_effect=1.6, tables=("drug_response",)),
     "SimE": Plan(110, (30, 32, 0, 38), 0.15, 54, relapse=True),
-    "SimF": Plan(70, (34, 30, 36, 0), 0.10, None),
+    "SimF": Plan(70, (52, 48, 0, 0), 0.10, None),
 }  # fmt: skip
 
 
@@ -66,7 +68,8 @@ def demo(seed: int = 0) -> Collection:
     """Simulate six studies of 1,000 patients, to learn and teach from. Nothing in them is real.
 
     There are four subtypes, named in the clinical column ``true_subtype``. Only SimA holds both
-    the proliferative and the metabolic one; these two are alike, and merge at a low threshold.
+    the proliferative and the metabolic one, and SimF holds neither. These two are alike, and merge
+    below the suggested threshold.
     Every study has its own platform shift and most lack some genes. SimD has a batch effect of
     its own, and SimF has no survival data. `demo_gene_sets` gives matching gene sets.
     """
