@@ -7,14 +7,18 @@ patients fit the groups of the collection, and stays there only if they fit bett
 centred, which a platform effect does not achieve.
 """
 
+from statistics import NormalDist
+
 import numpy as np
 
 from .consensus import cluster_means, nearest_by_distance
 from .hartigan import k_means
-from .profiles import TINY, Profiles, leading_axes, level
+from .profiles import TINY, Profiles, leading_axes, level, likeness_z, unit
 
 MAX_AXES = 9
-SKETCH = 30  # leading components of all studies, among which the shared axes are sought
+COMPONENTS_PER_STUDY = 8
+CHANCE = 0.01
+SKETCH = 30  # the median of this many leading components measures noise
 FITTED_PATIENTS = 400
 ABOVE_NOISE = 2.0
 MIN_Z = 3.0
@@ -33,9 +37,10 @@ class Alignment:
         scale = np.sqrt(np.maximum(squares / raw.present.sum(axis=1, keepdims=True), TINY))
         values /= scale[raw.study]
         self._centred = raw.with_values(values)
-        self._axes = _main_axes(self._centred)
+        self._axes = _shared_axes(self._centred)
         self._points = values @ self._axes.T
-        self._offsets, self._clear = _offsets(means / scale, raw.present, self._axes)
+        self._offsets, self._errors = _offsets(means / scale, raw.present, self._axes)
+        self._clear = np.linalg.norm(self._offsets, axis=1) > MIN_Z * self._errors
         self._shifts = np.zeros_like(self._offsets)
         if self._clear.any():
             starts = (self._shifts, self._offsets * self._clear[:, None])
@@ -96,42 +101,43 @@ class Alignment:
         slid, still = fit(settled)[1], fit(np.zeros_like(settled))[1]
         unexplained = np.linalg.norm((self._offsets - settled) @ metric, axis=1)
         borne_out = unexplained < np.linalg.norm(self._offsets @ metric, axis=1)
-        accepted = self._clear & borne_out & (slid < still)
+        clear = (self._offsets * unit(settled)).sum(axis=1) > MIN_Z * self._errors
+        accepted = clear & borne_out & (slid < still)
         return settled * accepted[:, None], float(np.where(accepted, slid, still).sum())
 
     def _by_study(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, np.cumsum(self._sizes) - self._sizes[:, 0]) / self._sizes
 
 
-def _main_axes(centred: Profiles) -> np.ndarray:
-    """The axes of variation that stand above noise, or none if no variation is shared.
-
-    Sharing shows as a positive eigenvalue of the summed products of different studies'
-    covariances that outweighs the negative ones, which chance alone produces.
-    """
-    weighted = centred.values / np.sqrt(np.bincount(centred.study))[centred.study, None]
-    axes, variances = leading_axes(weighted, SKETCH)
-    noise = np.median(variances)
-    scores = weighted @ axes.T
-    covariances = np.array([scores[rows].T @ scores[rows] for rows in centred.rows])
-    covariances -= noise / len(covariances) * np.eye(len(axes))
-    total = covariances.sum(axis=0)
-    sharing = np.linalg.eigvalsh(total @ total - (covariances @ covariances).sum(axis=0))
-    count = min(MAX_AXES, int((variances > ABOVE_NOISE * noise).sum()), axes.shape[1] // 4)
-    return axes[: count if sharing[-1] > -sharing[0] else 0]
+def _shared_axes(centred: Profiles) -> np.ndarray:
+    """The main axes of those principal components that recur in another study."""
+    components, owners = [], []
+    for study, rows in enumerate(centred.rows):
+        axes, squares = leading_axes(centred.values[rows], COMPONENTS_PER_STUDY)
+        components.append(
+            axes * np.sqrt(np.maximum(squares, 0) / (rows.stop - rows.start))[:, None]
+        )
+        owners += [study] * len(axes)
+    stacked, between = np.vstack(components), np.not_equal.outer(owners, owners)
+    needed = NormalDist().inv_cdf(1 - CHANCE / between.sum())
+    recurring = (np.abs(likeness_z(stacked)) * between).max(axis=1) > needed
+    if not recurring.any():
+        return stacked[:0]
+    axes = leading_axes(stacked[recurring], min(MAX_AXES, stacked.shape[1] // 4))[0]
+    noise = np.median(leading_axes(centred.values, SKETCH)[1])
+    return axes[((centred.values @ axes.T) ** 2).sum(axis=0) > ABOVE_NOISE * noise]
 
 
 def _offsets(
     means: np.ndarray, present: np.ndarray, axes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each study's mean on the axes, and whether that stands out from its platform's noise."""
+    """Each study's mean on the axes, and the error that its platform adds along any one."""
     others = (means.sum(axis=0) - means) / np.maximum(present.sum(axis=0) - present, 1)
-    offsets, clear = np.zeros((len(means), len(axes))), np.zeros(len(means), bool)
+    offsets, errors = np.zeros((len(means), len(axes))), np.zeros(len(means))
     for study, genes in enumerate(present):
         design = np.column_stack([axes.T, others[study], np.ones(len(genes))])[genes]
         fit = np.linalg.lstsq(design, means[study, genes])[0]
-        error = np.std(means[study, genes] - design @ fit)
+        errors[study] = np.std(means[study, genes] - design @ fit)
         offsets[study] = fit[: len(axes)]
-        # A study that came centred has means of rounding error, which say nothing.
-        clear[study] = np.linalg.norm(offsets[study]) > MIN_Z * max(error, 0.1)
-    return offsets, clear
+    # A study that came centred has means of rounding error, which say nothing.
+    return offsets, np.maximum(errors, 0.1)

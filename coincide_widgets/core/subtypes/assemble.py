@@ -10,7 +10,7 @@ from .clustering import Clustering
 from .cohorts import selected_expression
 from .consensus import cluster_means, nearest_by_distance
 from .layout import layout
-from .links import density_curve, suggest_threshold
+from .links import density_curve
 from .network import Network
 from .profiles import directions
 from .settings import Settings, step_of
@@ -29,7 +29,7 @@ def assemble(clustering: Clustering, parameters: dict[str, Any]) -> dict[str, An
         )
     network = clustering.network(settings, parameters.get("k", {}))
     density = density_curve(network.comparison.between_studies)
-    suggested = suggest_threshold(density, network.links["weight"].to_numpy())
+    suggested = network.suggest_threshold(density)
     states = sweep(network, step_of(suggested))
 
     nodes = _node_table(clustering, network)

@@ -11,10 +11,12 @@ from ..errors import InputError
 from ..parallel import run_tasks
 from ..result import Result
 from .choose_k import agree
+from .consensus import cluster_means
 from .network import Network
 from .profiles import Profiles
 from .settings import THRESHOLDS, Settings
 from .shapes import gap_p_values
+from .similarity import random_signs
 
 if TYPE_CHECKING:
     from .result import Subtypes
@@ -123,16 +125,14 @@ def _shuffled(
     threshold: float,
     seed: np.random.SeedSequence,
 ) -> tuple[int, int]:
-    """Edges and subtypes when each study's deviations from its gene means go to random genes.
+    """Edges and subtypes when, in each study, a random half of the genes is turned upside down.
 
-    Distances between a study's patients are untouched, so its partitions are still the ones that
-    clustering would find, while nothing but the gene means is left in common between studies.
+    Gene means and variances are untouched, and so are the distances between a study's patients,
+    so its partitions are still those that clustering would find. Shared structure is destroyed.
     """
-    rng, values = np.random.default_rng(seed), np.zeros_like(raw.values)
-    for rows, present in zip(raw.rows, raw.present, strict=True):
-        block = raw.values[rows][:, present]
-        means = block.mean(axis=0)
-        values[rows, present] = means + rng.permutation(block - means, axis=1)
+    means = cluster_means(raw.values, raw.study)[raw.study]
+    signs = random_signs(raw.present.shape, np.random.default_rng(seed))
+    values = means + (raw.values - means) * signs[raw.study]
     network = _rebuild(raw.with_values(values), partitions, fixed, settings)
     edges = (network.links["weight"] >= threshold).sum()
     return int(edges), int(network.node_codes(threshold).max() + 1)

@@ -5,15 +5,15 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from .profiles import Profiles
+from .profiles import Profiles, likeness_z
 from .settings import STEPS, Settings
-from .similarity import Comparison, count_better_nulls
+from .similarity import Comparison, count_better_nulls, flipped_centroids, shuffled_centroids
 
 MIN_GENE_JACCARD = 0.6
 MIN_SHARED_GENES = 10
+LINK_FDR = 0.05
 LOWEST_SUGGESTION = 0.1
 CLEAR_PEAK = 0.1  # a peak must rise this share of its height above the valleys beside it
-EXPENDABLE_LINKS = 0.1
 
 
 def find_links(
@@ -43,16 +43,32 @@ def find_links(
     fraction = (votes * heard).sum(axis=0) / np.maximum(heard.sum(axis=0), 1)
     weight = comparison.similarity[queries, queries[::-1]].mean(axis=0)
     passing = heard.any(axis=0) & (fraction >= settings.min_fraction) & (weight >= 0)
+    if not settings.paper:
+        passing &= _beyond_chance(comparison, max(LINK_FDR, settings.max_p))[source, target]
 
+    null = shuffled_centroids if settings.paper else flipped_centroids
     wanted = np.zeros(comparison.best.shape, bool)
     wanted[queries[heard & passing], references[heard & passing]] = True
     counts = count_better_nulls(
-        profiles, nodes, comparison, wanted=wanted, nulls=settings.nulls, rng=rng
+        profiles, nodes, comparison, wanted=wanted, null=null, nulls=settings.nulls, rng=rng
     )
     pseudo = 0 if settings.paper else 1
     p = ((counts[queries, references] * heard).max(axis=0) + pseudo) / (settings.nulls + pseudo)
     links = {"source": source, "target": target, "weight": weight, "fraction": fraction, "p": p}
     return pd.DataFrame(links)[passing & (p <= settings.max_p)].reset_index(drop=True)
+
+
+def _beyond_chance(comparison: Comparison, rate: float) -> np.ndarray:
+    """Which centroids are alike at this false discovery rate over all pairs of clusters.
+
+    Each link's own p-value would let chance links pile up into subtypes as studies are added.
+    """
+    from scipy.special import ndtr
+
+    p = ndtr(-likeness_z(comparison.centroids))
+    tested = np.sort(p[comparison.study[:, None] < comparison.study])
+    passing = tested[tested <= rate * np.arange(1, len(tested) + 1) / len(tested)]
+    return p <= passing.max(initial=-1)
 
 
 def bandwidth(values: np.ndarray) -> float:
@@ -79,17 +95,11 @@ def peaks(density: pd.DataFrame) -> pd.DataFrame:
     return density.iloc[np.flatnonzero(rising[:-1] & ~rising[1:]) + 1]
 
 
-def suggest_threshold(density: pd.DataFrame, weights: np.ndarray) -> float:
-    """The highest clear valley of the curve that keeps nearly all links, and at least 0.1.
-
-    A valley with many links below it parts strong subtypes from weak ones, not true from false.
-    """
-    height, tops = density["density"].to_numpy(), peaks(density).index
-    weights = weights[weights >= LOWEST_SUGGESTION]
-    for left, right in reversed(list(pairwise(tops))):
+def valleys(density: pd.DataFrame) -> list[float]:
+    """The clear minima of the curve above the lowest suggestion, from right to left."""
+    height, found = density["density"].to_numpy(), []
+    for left, right in pairwise(peaks(density).index):
         bottom = left + int(height[left:right].argmin())
-        valley = float(density["similarity"].iloc[bottom])
-        clear = height[bottom] <= (1 - CLEAR_PEAK) * min(height[:bottom].max(), height[right])
-        if clear and len(weights) and np.mean(weights < valley) <= EXPENDABLE_LINKS:
-            return max(round(valley * STEPS) / STEPS, LOWEST_SUGGESTION)
-    return LOWEST_SUGGESTION
+        if height[bottom] <= (1 - CLEAR_PEAK) * min(height[:bottom].max(), height[right]):
+            found.append(round(density["similarity"].iloc[bottom] * STEPS) / STEPS)
+    return [valley for valley in reversed(found) if LOWEST_SUGGESTION < valley <= 1]

@@ -9,11 +9,13 @@ import pandas as pd
 
 from .choose_k import Agreement
 from .communities import GirvanNewman
-from .links import LOWEST_SUGGESTION, find_links
+from .links import LOWEST_SUGGESTION, find_links, valleys
 from .profiles import Profiles
 from .reassign import Reassigner
 from .settings import Settings
 from .similarity import Comparison, compare
+
+NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,7 @@ class Network:
 
         chosen = choices[0]
         if len(choices) > 1 and None in fixed:
-            chosen = next((rows for rows in choices if linked(tuple(rows))._holds_most()), chosen)
+            chosen = next((rows for rows in choices if linked(tuple(rows))._held() > 0.5), chosen)
         pairs = zip(fixed, chosen, strict=True)
         return linked(tuple(choice if row is None else row for row, choice in pairs))
 
@@ -83,8 +85,24 @@ class Network:
         links = find_links(clustered, members, comparison, settings=settings, rng=rng)
         return cls(settings, profiles, nodes, comparison, links)
 
-    def _holds_most(self) -> bool:
-        return bool(np.mean(self.node_codes(LOWEST_SUGGESTION)[self.nodes] >= 0) > 0.5)
+    def suggest_threshold(self, density: pd.DataFrame) -> float:
+        """The highest valley of the density that keeps nearly all links and patients, or 0.1.
+
+        A valley that loses more parts strong subtypes from weak ones, not true from false.
+        """
+        weights = self.links["weight"].to_numpy()
+        links, held = np.sum(weights >= LOWEST_SUGGESTION), self._held()
+        for valley in valleys(density) if held else ():
+            if (
+                np.sum(weights >= valley) >= NEARLY_ALL * links
+                and self._held(valley) >= NEARLY_ALL * held
+            ):
+                return valley
+        return LOWEST_SUGGESTION
+
+    def _held(self, threshold: float = LOWEST_SUGGESTION) -> float:
+        """The share of patients whose own cluster is in a subtype."""
+        return float(np.mean(self.node_codes(threshold)[self.nodes[self.nodes >= 0]] >= 0))
 
     def node_codes(self, threshold: float) -> np.ndarray:
         """Each cluster's subtype, numbered in order of appearance, or -1."""

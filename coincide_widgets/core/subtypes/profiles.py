@@ -99,6 +99,15 @@ def directions(values: np.ndarray, present: np.ndarray) -> np.ndarray:
     return unit(level(values, present))
 
 
+def likeness_z(vectors: np.ndarray) -> np.ndarray:
+    """The product of every two rows, in standard deviations of what random signs would give.
+
+    Unlike a correlation, it is not impressed by agreement in a few highly variable genes.
+    """
+    squares = vectors**2
+    return vectors @ vectors.T / np.sqrt(np.maximum(squares @ squares.T, TINY))
+
+
 def leading_axes(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Approximate leading principal axes (as rows) and their sums of squares, by power steps."""
     values = values.astype(np.float32, copy=False)

@@ -1,6 +1,8 @@
 """Comparing every cluster with the centroids of every other study."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -62,6 +64,7 @@ def count_better_nulls(
     comparison: Comparison,
     *,
     wanted: np.ndarray,
+    null: Callable[..., np.ndarray],
     nulls: int,
     rng: np.random.Generator,
 ) -> np.ndarray:
@@ -73,7 +76,9 @@ def count_better_nulls(
     tasks = []
     for reference, child in enumerate(rng.spawn(len(profiles.present))):
         queries = np.flatnonzero(wanted[:, reference])
-        tasks.append((profiles, nodes, comparison, reference, queries, nulls, child))
+        tasks.append(
+            (profiles, nodes, comparison, reference, queries, partial(null, count=nulls), child)
+        )
     for reference, found in enumerate(run_tasks(_count_against, tasks, "Testing matches")):
         counts[wanted[:, reference], reference] = found
     return counts
@@ -85,7 +90,7 @@ def _count_against(
     comparison: Comparison,
     reference: int,
     queries: np.ndarray,
-    nulls: int,
+    null: Callable[..., np.ndarray],
     rng: np.random.Generator,
 ) -> np.ndarray:
     from scipy.sparse import csr_array
@@ -94,9 +99,8 @@ def _count_against(
     if not len(queries):
         return counts
     genes = profiles.present[reference]
-    shuffled = null_centroids(
-        comparison.centroids[comparison.study == reference][:, genes], nulls, rng
-    )
+    shuffled = null(comparison.centroids[comparison.study == reference][:, genes], rng=rng)
+    nulls = shuffled.shape[1]
     flat = shuffled.reshape(-1, shuffled.shape[2])
     studies, mask_of = np.unique(comparison.study[queries], return_inverse=True)
     masks = profiles.present[studies][:, genes]
@@ -126,9 +130,21 @@ def _count_against(
     return counts
 
 
-def null_centroids(centroids: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Clusters × draws × genes: centroids whose genes are shuffled along each principal axis."""
+def shuffled_centroids(centroids: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Clusters × draws × genes: the paper's null, genes shuffled along each principal axis."""
     axes = np.linalg.eigh(centroids @ centroids.T)[1].astype(np.float32)
     scores = (axes.T @ centroids).astype(np.float32)
     shuffled = rng.permuted(np.repeat(scores[:, None], count, axis=1), axis=2)
     return np.tensordot(axes, shuffled, axes=1)
+
+
+def flipped_centroids(centroids: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Clusters × draws × genes: centred centroids with each gene's sign drawn at random.
+
+    Every gene keeps its magnitude, so sharing a few variable genes does not pass for a match.
+    """
+    return centroids.astype(np.float32)[:, None] * random_signs((count, centroids.shape[1]), rng)
+
+
+def random_signs(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    return (2 * rng.integers(2, size=shape, dtype=np.int8) - 1).astype(np.float32)
