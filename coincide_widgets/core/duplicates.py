@@ -18,7 +18,7 @@ from .study import Study
 # "S1" or "P001", may well name different patients in different studies.
 _REGISTERED = re.compile(
     r"tcga\w{6}|gsm\d+|[sed]r[rxs]\d{6,}|sam(?:n|ea|d)\d{6,}|ega[nf]\d{11}|target\d\d\w{6,}"
-    r"|c3[ln]\d{5}|(?=.*[a-f])[0-9a-f]{32}"
+    r"|c3[ln]\d{5}|(?=.*[a-f])[0-9a-f]{28,32}"
 )
 MIN_SAMPLES, MIN_GENES = 5, 30
 # A correlation, its lead over the runner-up in Fisher's z, and that lead in standard errors.
@@ -166,7 +166,7 @@ class _Search:
         strong = correlation >= np.where(named_alike, LIKELY[0], CERTAIN[0])
         promising = np.bincount(source, strong) > 0
         promising |= np.bincount(source, named_alike) >= MIN_AGREEING_IDS
-        seconds = np.flatnonzero(promising & self.comparable(first))
+        seconds = np.flatnonzero(promising & self.comparable(first)).tolist()
         return [pair for second in seconds for pair in self.matches(first, second)]
 
     def matches(self, first: int, second: int) -> list[_Pair]:

@@ -1,6 +1,7 @@
 """Figures of what groups are made of, and of what goes with them."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from bokeh.transform import jitter
 
 from ..core.clinical import Associations, GroupDifferences, MakeUp
 from ..core.clinical.explain import SIGNIFICANT
-from .style import DIVERGING, FONT, INK, UNASSIGNED, base_figure, colour
+from .style import DIVERGING, FONT, INK, PALETTE, UNASSIGNED, base_figure, colour
 
 __all__ = ["association_heatmap", "feature_by_group", "group_differences", "make_up"]
 
@@ -30,7 +31,7 @@ def short_labels(names: Iterable[str]) -> list[str]:
     return labels
 
 
-def rows_figure(labels: list[str], x_label: str, row_height: int = 24, **options: object) -> figure:
+def rows_figure(labels: list[str], x_label: str, row_height: int = 24, **options: Any) -> figure:
     """An empty figure with one row a label, the first on top."""
     height = 56 + row_height * len(labels)
     plot = base_figure(x_label, y_range=labels[::-1], **({"height": height} | options))
@@ -60,6 +61,8 @@ def make_up(result: MakeUp) -> figure:
             "cell": [f"{result.categories.index(name)} {code}" for name in counts.index],
         }
         bars = {"fill_color": colour(code), "line_color": "white", "line_alpha": 0.5}
+        if code >= len(PALETTE):  # colours come round again
+            bars |= {"hatch_pattern": "/", "hatch_color": "white", "hatch_scale": 6}
         source = ColumnDataSource(data)
         plot.hbar("row", 0.78, "right", "left", source=source, legend_label=legend, **bars)
     tips = [("Group", "@group"), ("Value", "@value"), ("Patients", "@patients (@share{0%})")]

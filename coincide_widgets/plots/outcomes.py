@@ -20,7 +20,7 @@ __all__ = [
 ]
 
 _WIDEST_RATIO = 32
-_SMALLEST_P = 1e-30
+_SMALLEST_P = 1e-300
 
 
 def hazard_ratios(model: Cox) -> figure:
@@ -120,13 +120,15 @@ def roc(result: Response) -> figure:
     plot = base_figure("False positive rate", "True positive rate", height=280, **unit)
     plot.line([0, 1], [0, 1], color=INK, line_dash="dotted")
     looks = {
-        FITTED: (result.auc, colour(0)),
-        HELD_OUT: (result.held_out_auc, colour(5)),
-        TREATMENT: (result.treatment_auc, INK),
+        FITTED: (result.auc, colour(0), "solid"),
+        HELD_OUT: (result.held_out_auc, colour(1), "dashed"),
+        TREATMENT: (result.treatment_auc, INK, "solid"),
     }
     for name, curve in result.roc.groupby("model", sort=False):
-        area, tint = looks[name]
+        area, tint, dash = looks[name]
         x, y = (np.append(0, curve[f"{kind}_positive_rate"]) for kind in ("false", "true"))
-        plot.line(x, y, color=tint, line_width=2, legend_label=f"{name}: AUC {area:.2f}")
+        plot.line(
+            x, y, color=tint, line_width=2, line_dash=dash, legend_label=f"{name}: AUC {area:.2f}"
+        )
     place_legend(plot, "right")
     return plot

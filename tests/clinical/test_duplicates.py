@@ -1,3 +1,4 @@
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -112,3 +113,17 @@ def test_repeats_within_a_study_count_once(unrelated):
     study = renamed(unrelated[3], "abcdef", clinical={"patient": ["p", "q", "p", None, None, "q"]})
     counted = counted_samples([study], find_duplicates([study]))
     assert list(counted) == [True, True, False, True, True, False]
+
+
+def test_a_shared_patient_is_pooled_once_but_stays_in_each_study(breast):
+    both = breast.only(["TCGA_array", "TCGA_rnaseq"])
+    alone = [cw.clinical.survival(both, "er", study=name).patients for name in both.names]
+    assert alone == [cw.clinical.survival(both.only([name]), "er").patients for name in both.names]
+    assert cw.clinical.survival(both, "er").patients <= sum(alone) - 45
+
+
+def test_threads_do_not_change_the_pairs(breast):
+    with joblib.parallel_config(backend="threading", n_jobs=1):
+        serial = find_duplicates(breast)
+    with joblib.parallel_config(backend="threading", n_jobs=3):
+        pd.testing.assert_frame_equal(find_duplicates(breast), serial)

@@ -54,7 +54,7 @@ def test_planted_features_of_every_kind_lead_the_table():
     *_, studies, first = cohort([[40, 60], [60, 30]])
     result = explain(studies, first)
     hits = set(result.table.query("fdr < 0.01")["feature"])
-    methylation = {"mean methylation", "share of highly methylated probes"}
+    methylation = {"mean methylation", "high-methylation share"}
     assert hits == {"group = g1", "age", "m0 mutated", "d0", *methylation}
     assert "note" in result.notes[0]
     assert result.values("m0 mutated")["value"].dtype == bool

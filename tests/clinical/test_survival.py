@@ -142,3 +142,19 @@ def test_the_p_value_across_thresholds_allows_for_the_search():
     assert np.mean([np.nanmin(result.p_values) < 0.1 for result in results]) > 0.2
     assert np.mean([result.p_value < 0.1 for result in results]) < 0.18
     assert scan(1, 0)[2].p_value == results[0].p_value
+
+
+@given(st.integers(0, 100_000))
+def test_any_small_cohort_gives_sound_curves(seed):
+    rng = np.random.default_rng(seed)
+    sizes = rng.integers(0, 9, (3, 4)) * (rng.random((3, 4)) < 0.6) + [2, 0, 0, 0]
+    table = trial(sizes, rng.lognormal(0, 2, 3), rng.lognormal(0, 2, 4), seed)
+    table["os_months"] = table["os_months"].round(-1)
+    result = survival(collect(table), "group", min_patients=1, horizon=[None, 25][seed % 2])
+    curves = result.curves
+    assert ((curves["lower"] >= 0) & (curves["lower"] <= curves["survival"])).all()
+    assert ((curves["survival"] <= curves["upper"]) & (curves["upper"] <= 1)).all()
+    assert (curves.groupby("group", observed=True)["survival"].diff().dropna() <= 0).all()
+    assert (curves["events"] + curves["censored"]).sum() == result.patients == len(table)
+    assert np.isnan(result.p_value) == bool(result.explanation)
+    assert result.restricted_means().notna().all(axis=None)

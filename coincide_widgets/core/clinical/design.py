@@ -40,7 +40,7 @@ def design(
     min_patients: int,
 ) -> Design:
     """Code the candidates at ``rows`` of the collection, whose outcomes are ``event``."""
-    codes, names = group_codes(studies, groups)
+    codes, names = group_codes(studies, groups, repeats=True)
     codes, source = codes[rows], studies.study_codes[rows]
     columns = {name: tidy(clinical_column(studies, name)).iloc[rows] for name in covariates}
     assigned = codes >= 0
@@ -68,7 +68,8 @@ def design(
 
     blocks = [_indicators(GROUP, pd.Series(pd.Categorical.from_codes(group, shown)), reference)]
     for name, column in columns.items():
-        blocks.append(_covariate(name, column[keep].reset_index(drop=True), notes))
+        label = f"{name} (clinical)" if name == GROUP else name
+        blocks.append(_covariate(label, column[keep].reset_index(drop=True), notes))
     coded = [column for block in blocks for column in block]
     matrix = np.column_stack([values for *_, values in coded]).astype(float)
     terms = pd.DataFrame([label for *label, _ in coded], columns=["variable", "level", "against"])

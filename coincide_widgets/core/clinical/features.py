@@ -11,7 +11,7 @@ import pandas as pd
 from ..collection import Collection
 from ..errors import InputError
 from ..prepare.text import some
-from .columns import endpoint_columns, variables
+from .columns import MAX_LEVELS, endpoint_columns, variables
 from .mixture import methylation_summary
 
 CLINICAL = "clinical"
@@ -133,8 +133,11 @@ def _clinical(studies: Collection, described: dict[str, pd.Series]) -> Iterator[
         own = {str(n): v[rows] for n, v in numbers.items() if not np.isnan(v[rows]).all()}
         for name, factor in factors.items():
             codes, levels = factor.codes[rows], factor.categories
+            # A column of very many levels, such as batches, has other ones in each study.
+            few = len(levels) <= MAX_LEVELS and (codes >= 0).any()
+            possible = np.arange(len(levels)) if few else np.unique(codes)
             # Of two levels, the first would only mirror the second.
-            for level in np.unique(codes[codes >= (len(levels) == 2)]):
+            for level in possible[possible >= (len(levels) == 2)]:
                 own[f"{name} = {levels[level]}"] = np.where(codes < 0, np.nan, codes == level)
         if own:
             yield CLINICAL, list(own), rows, np.array(list(own.values()))

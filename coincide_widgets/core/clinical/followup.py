@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
 
 from ..collection import Collection
 from ..errors import InputError
@@ -52,24 +53,26 @@ def run_starts(*keys: np.ndarray) -> np.ndarray:
 
 
 # Aligning and sorting cost more than a whole test, and a slider asks for hundreds of tests.
-_sorted: WeakKeyDictionary[Collection, dict[str, FollowUp]] = WeakKeyDictionary()
+_sorted: WeakKeyDictionary[Collection, dict[tuple[str, str | None], FollowUp]] = WeakKeyDictionary()
 
 
 def follow_up(
     studies: Collection, endpoint: str, horizon: float | None = None, study: str | None = None
 ) -> FollowUp:
-    """The counted patients with this endpoint, censored at ``horizon`` months."""
+    """The patients with this endpoint, each once, censored at ``horizon`` months."""
     known = _sorted.setdefault(studies, {})
-    if endpoint not in known:
+    if (endpoint, study) not in known:
         outcome = studies.outcome(endpoint)
+        if study is not None:
+            # Alone, a study also has the patients who are pooled through another one.
+            own = studies[study].outcomes.get(endpoint)
+            outcome = outcome.iloc[:0] if own is None else pd.concat({study: own})
         rows = studies.index.get_indexer(outcome.index)
         time, event = outcome["time"].to_numpy(float), outcome["event"].to_numpy(bool)
-        source = studies.study_codes[rows]
-        rank = np.unique(time, return_inverse=True)[1]
-        known[endpoint] = FollowUp(rows, source, time, event, rank).take(np.lexsort((time, source)))
-    patients = known[endpoint]
-    if study is not None:
-        patients = patients.take(patients.study == studies.names.index(studies[study].name))
+        source, rank = studies.study_codes[rows], np.unique(time, return_inverse=True)[1]
+        order = np.lexsort((time, source))
+        known[endpoint, study] = FollowUp(rows, source, time, event, rank).take(order)
+    patients = known[endpoint, study]
     if horizon is None:
         return patients
     if not horizon > 0:

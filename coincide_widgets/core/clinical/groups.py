@@ -16,11 +16,14 @@ Groups: TypeAlias = pd.Series | str | Selection | Mapping[str, Selection]
 MAX_GROUPS = 200
 
 
-def group_codes(studies: Collection, groups: Groups) -> tuple[np.ndarray, tuple[str, ...]]:
+def group_codes(
+    studies: Collection, groups: Groups, *, repeats: bool = False
+) -> tuple[np.ndarray, tuple[str, ...]]:
     """Each sample's group as a position (-1: none, or a repeated patient), and the groups' names.
 
     ``groups`` is a Series of labels by (study, sample), the name of a clinical column, one label
     a sample, selections by name, or one selection, which gives the groups "selected" and "rest".
+    With ``repeats``, a repeated patient's samples all keep their groups.
     """
     if isinstance(groups, str):
         groups = clinical_column(studies, groups)
@@ -35,7 +38,7 @@ def group_codes(studies: Collection, groups: Groups) -> tuple[np.ndarray, tuple[
     if labels.dtype == bool:
         labels = pd.Series(pd.Categorical.from_codes(1 - labels.astype(int), ["selected", "rest"]))
     categorical = pd.Categorical(labels)
-    codes = np.where(studies.counted, categorical.codes, -1).astype(np.intp)
+    codes = np.where(repeats or studies.counted, categorical.codes, -1).astype(np.intp)
     used = np.count_nonzero(np.bincount(codes + 1)[1:])
     if used > MAX_GROUPS:
         raise InputError(

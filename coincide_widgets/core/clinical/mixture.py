@@ -15,7 +15,7 @@ MIN_VALUES = 10
 # Whole arrays are fitted on this many bins, each keeping its exact mean and spread.
 BINS = 256
 SAMPLES_AT_ONCE = 16
-HIGH_SHARE, MEAN_LEVEL = "share of highly methylated probes", "mean methylation"
+HIGH_SHARE, MEAN_LEVEL = "high-methylation share", "mean methylation"
 
 
 class _Fits(NamedTuple):

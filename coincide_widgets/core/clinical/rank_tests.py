@@ -20,7 +20,7 @@ def two_sides(
 ) -> pd.DataFrame:
     """Stratified Wilcoxon tests of measurements, and stratified Fisher tests of the rest.
 
-    A study counts for a feature if that varies in it and is known for ``fewest`` on each side.
+    A study counts for a feature if that is known for ``fewest`` on each side.
     The rows are the testable features, indexed by their place in the catalogue.
     """
     parts = []
@@ -32,7 +32,7 @@ def two_sides(
         n, total, spread = block.totals
         n_in = block.known[:, chosen].sum(axis=1)
         total_in = np.nansum(block.values[:, chosen], axis=1)
-        counts = (np.minimum(n_in, n - n_in) >= fewest) & (spread > 1e-20)
+        counts = np.minimum(n_in, n - n_in) >= fewest
         columns = block.features, n, n_in, total, total_in, block.scores @ chosen, spread
         parts.append(np.array(columns)[:, counts])
     feature, n, n_in, total, total_in, score, spread = np.hstack([np.empty((7, 0)), *parts])
@@ -43,11 +43,12 @@ def two_sides(
 
     weight = n_in * (n - n_in) / n
     weights, scores, variance = (over_studies(v) for v in (weight, score, weight * spread))
-    p = 2 * ndtr(-np.abs(scores) / np.sqrt(variance))
+    p = 2 * ndtr(-np.abs(scores) / np.sqrt(np.maximum(variance, 1e-20)))
     binary = found.catalogue["binary"].to_numpy()[tested]
     usable = ~binary | (over_studies(np.minimum(total, n - total)) >= LEAST_CARRIERS)
+    usable &= variance > 1e-20
     exact = binary & usable & (4 * variance < EXACT_VARIANCE)
-    margins = np.column_stack([at, n, n_in, total, total_in])[exact[at]].astype(int)
+    margins = np.column_stack([at, n, n_in, total, total_in])[exact[at] & (spread > 0)].astype(int)
     for position, value in _exact_tests(margins).items():
         p[position] = value
     table = {

@@ -191,7 +191,7 @@ def _binary(studies: Collection, name: str, positive: object) -> tuple[np.ndarra
         if not given.str.lower().isin([level.lower() for level in levels]).all():
             raise InputError(f"{name} has no value {positive!r}. Choose from {some(levels, 12)}.")
         wanted = [level for level in levels if level.lower() in given.str.lower()]
-    rows = np.flatnonzero(column.notna())
+    rows = np.flatnonzero(column.notna() & studies.counted)
     return rows, column.isin(wanted).to_numpy()[rows], " or ".join(wanted)
 
 

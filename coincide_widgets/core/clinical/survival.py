@@ -61,7 +61,7 @@ class Survival(Result):
 
     @property
     def labels(self) -> pd.Series:
-        """The group of each sample, missing where it has none or repeats a patient."""
+        """The group of each sample, missing where it has none."""
         groups = pd.Categorical.from_codes(self.codes, self.categories)
         return pd.Series(groups, index=self.collection.index)
 
@@ -207,7 +207,7 @@ def survival(
         Weight the curves toward one mix of studies, so that a group does not look better for
         coming from a study with better outcomes. The test is stratified either way.
     study
-        Use this study alone.
+        Use this study alone, with the patients that it shares with others.
     min_patients
         Leave out groups with fewer patients; the result names them.
     bands
@@ -216,7 +216,7 @@ def survival(
     """
     if bands not in (None, "log", "log-log"):
         raise InputError(f"There are no {bands!r} bands. Choose 'log' or 'log-log'.")
-    codes, names = group_codes(studies, groups)
+    codes, names = group_codes(studies, groups, repeats=True)
     followed = follow_up(studies, endpoint, horizon, study)
     keep, group, kept, sparse = drop_sparse(codes[followed.rows], min_patients)
     patients = followed.take(keep)

@@ -43,24 +43,51 @@ def combat(
     As in ``sva::ComBat``, a gene that is constant within any batch passes unchanged.
     """
     members = _members(expression, batches)
-    values = expression.to_numpy(float, copy=True)
     for name, samples in members.items():
         if len(samples) < 2:
             raise InputError(
                 f"Batch {name!r} has one sample, so ComBat cannot estimate its spread. "
                 "Leave it out, or join it to another batch."
             )
-    varying = np.all([np.ptp(values[:, own], axis=1) > 0 for own in members.values()], axis=0)
+    # With samples in rows, each batch is read from whole rows, which is several times faster.
+    values = np.array(expression.to_numpy(float).T, order="C")
     if len(members) > 1:
-        if varying.sum() < 2:
-            raise InputError("ComBat needs two genes that vary within every batch. Use bmc.")
-        kept = _covariate_columns(expression, covariates)
-        values[varying] = _adjust(values[varying], list(members.values()), kept)
-    return pd.DataFrame(values, index=expression.index, columns=expression.columns)
+        _adjust(values, list(members.values()), _covariate_columns(expression, covariates))
+    return pd.DataFrame(values.T, index=expression.index, columns=expression.columns)
 
 
-def _adjust(values: np.ndarray, batches: list[np.ndarray], kept: np.ndarray) -> np.ndarray:
-    # Centring within batches solves the regression on batch and covariates with no column a batch.
+def _adjust(values: np.ndarray, batches: list[np.ndarray], kept: np.ndarray) -> None:
+    """Correct samples × genes in place."""
+    slopes = _slopes(values, batches, kept)
+    grand_mean = values.mean(axis=0)
+    varying = np.ones(values.shape[1], dtype=bool)
+    means, spreads = np.empty((2, len(batches), values.shape[1]))
+    for at, own in enumerate(batches):
+        block = values[own]
+        varying &= (block != block[0]).any(axis=0)
+        if kept.size:
+            block -= kept[own] @ slopes
+        means[at] = block.mean(axis=0)
+        block -= means[at]
+        spreads[at] = np.einsum("ij,ij->j", block, block) / (len(own) - 1)
+    if varying.sum() < 2:
+        raise InputError("ComBat needs two genes that vary within every batch. Use bmc.")
+    sizes = np.array([len(own) for own in batches])
+    grand_mean, means, spreads = grand_mean[varying], means[:, varying], spreads[:, varying]
+    scale = np.sqrt((sizes - 1) @ spreads / len(values))
+    factor, offset = np.ones(len(varying)), np.zeros(len(varying))
+    for own, mean, spread in zip(batches, means, spreads, strict=True):
+        shift, variance = _shrink((mean - grand_mean) / scale, spread / scale**2, len(own))
+        factor[varying] = variance**-0.5
+        offset[varying] = grand_mean - (grand_mean + shift * scale) * factor[varying]
+        block = values[own]
+        block *= factor
+        block += offset + kept[own] @ (slopes * (1 - factor)) if kept.size else offset
+        values[own] = block
+
+
+def _slopes(values: np.ndarray, batches: list[np.ndarray], kept: np.ndarray) -> np.ndarray:
+    """Covariates × genes. Centring within batches spares the regression a column a batch."""
     within = kept.copy()
     for own in batches:
         within[own] -= kept[own].mean(axis=0)
@@ -69,18 +96,7 @@ def _adjust(values: np.ndarray, batches: list[np.ndarray], kept: np.ndarray) -> 
             "The covariates are confounded with batch or with each other, so ComBat cannot "
             "keep one and remove the other. Leave out the covariate that repeats."
         )
-    expected = values.mean(axis=1, keepdims=True)
-    if kept.size:
-        expected = expected + values @ np.linalg.pinv(within).T @ kept.T
-    values -= expected
-    means = [values[:, own].mean(axis=1) for own in batches]
-    spreads = [values[:, own].var(axis=1, ddof=1) for own in batches]
-    pooled = sum((len(own) - 1) * spread for own, spread in zip(batches, spreads, strict=True))
-    scale = np.sqrt(pooled / values.shape[1])
-    for own, mean, spread in zip(batches, means, spreads, strict=True):
-        shift, variance = _shrink(mean / scale, spread / scale**2, len(own))
-        values[:, own] = (values[:, own] - (shift * scale)[:, None]) / np.sqrt(variance)[:, None]
-    return values + expected
+    return np.linalg.pinv(within) @ values
 
 
 def _shrink(means: np.ndarray, variances: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
@@ -92,11 +108,11 @@ def _shrink(means: np.ndarray, variances: np.ndarray, size: int) -> tuple[np.nda
     rate = typical * (shape - 1)
     shift, variance = means, variances
     for _ in range(1000):
-        before = shift, variance
+        before = variance
         shift = (weight * means + variance * centre) / (weight + variance)
         squares = (size - 1) * variances + size * (means - shift) ** 2
         variance = (rate + squares / 2) / (size / 2 + shape - 1)
-        if np.allclose(before, (shift, variance), rtol=1e-9, atol=1e-12):
+        if np.abs(before / variance - 1).max() < 1e-9:
             break
     return shift, variance
 

@@ -104,7 +104,9 @@ def _drugs(page: Page, groups: Groups) -> None:
     result = page.cached(clinical.across_groups, page.studies, groups)
     page.text(result.headline())
     page.figure(figures.group_differences(result, top=12), "drug_percentiles")
-    page.table(result.table.drop(columns=["statistic", "df"]), "drugs")
+    drug = page.table(result.table.drop(columns=["statistic", "df"]), "drugs", pick="feature")
+    if drug is not None:
+        _feature(page, page.cached(clinical.associations, page.studies, groups), drug, "drug")
 
 
 def _select_cell(result: clinical.MakeUp, app: "Explorer", cell: str | None) -> None:

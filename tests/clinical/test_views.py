@@ -1,0 +1,83 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import coincide_widgets as cw
+from coincide_widgets.core import clinical
+from coincide_widgets.widgets.page import Memory, Page
+from coincide_widgets.widgets.snapshot import Snapshot
+from coincide_widgets.widgets.views import draw
+from tests.widgets.driver import drawn
+
+
+def keys(blocks, kind):
+    return {block["key"] for block in blocks if block["kind"] == kind}
+
+
+def column(blocks, table, name):
+    block = next(block for block in blocks if block.get("key") == table)
+    return list(next(c["values"] for c in block["columns"] if c["name"] == name))
+
+
+def words(blocks):
+    return " ".join(block.get("text", "") for block in blocks)
+
+
+@pytest.fixture(scope="module")
+def named(demo):
+    truth = demo.clinical["true_subtype"]
+    return {name: (truth == name).to_numpy() for name in ("immune", "stromal")}
+
+
+def test_outcomes_show_what_the_functions_give(demo, demo_subtypes):
+    inputs = {"Adjust for": ["age", "stage"], "Outcome": "response", "Treatments": ["treatment"]}
+    blocks = drawn("outcomes", studies=demo, subtypes=demo_subtypes, inputs=inputs, horizon=60.0)
+    figures = {"hazard_ratios", "hazard_ratios_by_study", "restricted_means", "roc"}
+    assert keys(blocks, "figure") == figures | {"p_across_thresholds"}
+    model = demo_subtypes.survival("os", horizon=60).cox(["age", "stage"])
+    shown = column(blocks, "hazard_ratio_table", "hazard_ratio")
+    assert shown == pytest.approx(list(model.hazard_ratios["hazard_ratio"]))
+    assert "exploratory" in words(blocks)
+
+
+def test_a_report_names_no_clinical_column(demo, demo_subtypes):
+    blocks = drawn("outcomes", studies=demo, subtypes=demo_subtypes, offline=True)
+    assert "hazard_ratios" in keys(blocks, "figure") and "true_subtype" not in str(blocks)
+
+
+def test_the_clinical_tab_shows_what_the_functions_give(demo, named):
+    inputs = {"explanation": "age", "associations": "response"}
+    blocks = drawn("clinical", studies=demo, groups=named, selection=named["immune"], inputs=inputs)
+    plots = {"make_up", "feature_in_selection", "associations", "drug_percentiles"}
+    assert keys(blocks, "figure") >= plots and "age, with studies pooled" in words(blocks)
+    expected = clinical.explain(demo, named["immune"]).table["feature"]
+    assert column(blocks, "explanation", "feature") == list(expected)
+
+
+def test_clicking_a_value_selects_its_patients(demo, named):
+    memory, chosen = Memory(), []
+    state = Snapshot(demo, {"selection": "Nobody is selected."}, groups=named)
+    draw("clinical", Page(state, {"Make-up by": "stage"}, memory))
+    app = SimpleNamespace(select=chosen.append)
+    memory.actions["make_up_counts"](app, "II")
+    memory.actions["make_up"](app, "1 1")
+    second = (demo.clinical["stage"] == "II").to_numpy()
+    assert np.array_equal(chosen, [second, second & named["stromal"]])
+
+
+@pytest.mark.parametrize("tab", ["clinical", "outcomes"])
+def test_nothing_to_compare_is_explained(demo, tab):
+    assert "no subtypes, map clusters or named groups" in words(drawn(tab, studies=demo))
+    whole = {name: demo.study_codes == code for code, name in enumerate(demo.names[:2])}
+    blocks = drawn(tab, studies=demo, groups=whole, selection=whole[demo.names[0]])
+    assert "between studies" in words(blocks)
+    bare = cw.Collection(cw.Study(s.name, s.expression.iloc[:50], log=False) for s in demo)
+    blocks = drawn(tab, studies=bare, groups={"odd": np.arange(len(bare.index)) % 2 == 1})
+    assert any(block.get("tone") == "empty" for block in blocks)
+
+
+def test_overlapping_named_groups_share_a_group_of_their_own(demo, named):
+    old = (demo.clinical["age"] > 65).to_numpy()
+    counts = clinical.make_up(demo, {"immune": named["immune"], "old": old}, "study").counts
+    assert counts.sum(axis=1)["immune + old"] == (named["immune"] & old).sum()
