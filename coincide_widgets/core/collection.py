@@ -166,7 +166,7 @@ class Collection(Result):
 
     def warnings(self) -> list[str]:
         """The studies that share too few genes, the likely cause, and what leaving out gains."""
-        return overlap_warnings(self.overlap(), len(self.shared_genes))
+        return overlap_warnings({study.name: study.expression.index for study in self})
 
     def sizes(self) -> str:
         """How many studies, samples, shared genes and repeated patients there are, in words."""

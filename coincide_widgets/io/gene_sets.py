@@ -64,16 +64,27 @@ def _read_sets(path: PathLike, layout: str) -> NotedGeneSets:
         widest = max(sum(map(bool, row)) for row in rows)
         while len(rows) > 1 and widest > 1 and not any(rows[0][1:]):
             notes.append(f"Skipped the line {some(rows.pop(0)[:1])}, which lists no genes.")
-        _check_not_data(rows)
         keys = [key_of(cell) for cell in rows[0]]
         set_column = next((at for at, key in enumerate(keys) if key in _SET_HEADINGS), None)
         genes = [at for at, key in enumerate(keys) if is_heading(key) or key == "target"]
         genes = [at for at in genes if at != set_column and keys[at] != "description"]
+        if (
+            keys[1:2] == ["description"]
+            and keys[0] in (*_SET_HEADINGS, "name")
+            and genes[-1:] == [2]
+        ):
+            listed = [(row[0], re.split(r"[\s,;]+", " ".join(row[2:]))) for row in rows[1:]]
+            return _collect(listed, notes, merge=True)
         if set_column is not None and genes:
             at = next((at for at in genes if "symbol" in keys[at]), genes[0])
             rows = [row for row in rows[1:] if len(row) > max(at, set_column)]
-            listed = [(row[set_column], re.split(r"[\s,;]+", row[at])) for row in rows]
+            # Genes may run on past the last heading.
+            end = at + 1 if any(keys[at + 1 :]) else None
+            listed = [
+                (row[set_column], re.split(r"[\s,;]+", " ".join(row[at:end]))) for row in rows
+            ]
             return _collect(listed, notes, merge=True)
+        _check_not_data(rows)
         if layout == "auto":
             layout = extension(file) if extension(file) in ("gmt", "gmx") else _layout(rows)
         if layout == "gmx":
@@ -84,14 +95,13 @@ def _read_sets(path: PathLike, layout: str) -> NotedGeneSets:
 
 def _check_not_data(rows: list[list[str]]) -> None:
     cells = [cell for row in rows[:200] for cell in row[2:200] if cell]
-    fractions = sum(is_number(cell) and not cell.isdigit() for cell in cells)
-    # Entrez IDs are whole numbers too, but are never 0 and do not fill a rectangle under names.
-    counts = len(rows) > 3 and len({len(row) for row in rows}) == 1 and all(map(all, rows[1:]))
-    counts = counts and all(map(str.isdigit, rows[-1][1:])) and not any(map(is_number, rows[0]))
-    counts = counts and not rows[-1][0].isdigit() and len(rows[0]) > 2
-    weighted = len(rows[0]) == 3 and key_of(rows[0][0]) in _SET_HEADINGS
-    if ((fractions > len(cells) / 2 and not weighted) or counts) or rows[0][0][:1] in ("!", "^"):
-        raise InputError("It holds values, not gene sets. Give a GMT or GMX file.")
+    numbers = [cell for cell in cells if is_number(cell)]
+    # Entrez IDs are numbers too, but whole and positive.
+    values = len(numbers) > len(cells) / 2 and not all(n.isdigit() and int(n[:9]) for n in numbers)
+    prose = sum(" " in cell for cell in cells) > len(cells) / 2
+    headed = is_heading(rows[0][0]) or (not rows[0][0] and any(rows[-1][:1]))
+    if values or prose or headed or rows[0][0].startswith(("!", "^")):
+        raise InputError("It holds a table or text, not gene sets. Give a GMT or GMX file.")
 
 
 def _layout(rows: list[list[str]]) -> str:
@@ -116,7 +126,11 @@ def _without_descriptions(rows: list[list[str]], notes: list[str]) -> list[tuple
     seconds = [row[1] for row in rows if len(row) > 1]
     members = {cell for row in rows for cell in row[2:]} - {""}
     genes = [cell in members and not _DESCRIPTION.fullmatch(cell) for cell in seconds]
-    if len(set(seconds)) > 1 and sum(genes) > len(seconds) / 3:
+    # Accessions such as WP254 look like symbols, but share their letters.
+    symbols = all(re.fullmatch(r"[A-Z][A-Z\d]{2,8}", cell) for cell in seconds)
+    symbols &= len({re.sub(r"\d", "", cell) for cell in seconds}) > max(1, 0.6 * len(seconds))
+    symbols &= not set(seconds) & {row[0] for row in rows}
+    if symbols or (len(set(seconds)) > 1 and sum(genes) > len(seconds) / 3):
         notes.append("The sets have no descriptions, so the cell after each name is a gene.")
         return [(row[0], row[1:]) for row in rows]
     return [(row[0], row[2:]) for row in rows]

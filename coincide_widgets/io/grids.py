@@ -60,6 +60,10 @@ def find_header(rows: Rows) -> int:
         spans = all(at < len(row) and row[at] for at in sorted(used)[1:])
         if filled[position] < 0.6 * (len(used) - 1) or (filled[position] == 1 and " " in row[0]):
             continue
+        # In a table of words alone, only its gaps or its colon give a line of metadata away.
+        sparse = filled[position] <= min(len(used), filled[position + 1]) - 2
+        if (sparse and not has_numbers(below)) or (row[0].endswith(":") and not spans):
+            continue
         exact = spans and len(row) == len(below)
         if exact or not (names_numbers(below) or (filled[position] == 1 and len(used) > 2)):
             return position

@@ -68,8 +68,10 @@ def _role(path: Path) -> str:
     try:
         with reading(path):
             kind = identify(path)
+            # "A.clinical.tsv" is what it says, but "tumour_samples.tsv" may be a matrix.
+            loosely = named == "clinical" and not re.search("(?i)clin|pheno|surv", path.name)
             if kind == "table":
-                return named or _table_role(path)
+                return named if named and not loosely else _table_role(path)
     except InputError:
         # A damaged data file is read later, so that its fault is reported with its study.
         return named or ("matrix" if extension(path) in _DATA_EXTENSIONS else "")
@@ -136,6 +138,11 @@ def scan(folder: Path, *, inner: bool = False) -> Contents:
     unused = roles[""] + roles["archive"] + roles["unclaimed"]
     if names := [p.name for p in unused if not re.match("(?i)readme|licen|.*ipynb$", p.name)]:
         contents.notes.append(f"Not read as part of a study in {folder.name}: {some(names, 10)}.")
+    if roles["clinical"] and contents.studies:
+        contents.notes.append(
+            "Clinical tables with no study of their name, used wherever they name the samples: "
+            f"{some((path.name for path in roles['clinical']), 10)}."
+        )
     return contents
 
 

@@ -176,6 +176,11 @@ def _clinical_tables(
             ):
                 notes += [f"Took clinical data from {path.name}, which names its samples.", *said]
                 tables.append(table)
+        if files.nearby and not tables and raw.clinical is None:
+            notes.append(
+                f"No clinical data: {some(path.name for path in files.nearby)} does not name this "
+                f"study's samples ({some(samples)})."
+            )
     return tables if raw.clinical is None else [*tables, raw.clinical]
 
 

@@ -118,7 +118,7 @@ class Corrections(w.VBox):
             field(f"{name}: time", "time", _dropdown([("none", ""), *filled], endpoint.time)),
             field("Unit", "unit", _dropdown([("unknown", ""), *_same(MONTHS_IN)], endpoint.unit)),
             field("Status", "status", _dropdown([("none", ""), *filled], endpoint.status)),
-            field("Values that are events", "events", events),
+            field("Event values", "events", events),
         ).add_class("cw-intake-four")
 
     def _filter(self, clinical: pd.DataFrame) -> w.Box:

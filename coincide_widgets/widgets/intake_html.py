@@ -10,6 +10,7 @@ from ..core.prepare.text import count
 from .intake_reading import Entry
 
 _COLUMNS = ("Study", "Genes × samples", "Scale", "Clinical rows", "Endpoints", "Genes in others")
+_USE_CONTROLS = "The controls alongside set these options. After changing a file, press Read."
 
 STYLE = """<style>
 .cw-intake { max-width: 1100px; gap: 6px; color: var(--jp-ui-font-color1, inherit); }
@@ -75,7 +76,7 @@ def study_line(entry: Entry, genes_in_others: int | None) -> str:
             f"{genes:,} × {samples:,}",
             scale.kind + ("" if scale.transform == "none" else f" → {scale.transform}"),
             f"{described.notna().any(axis=1).sum():,} of {samples:,}",
-            ", ".join(endpoints) or "none",
+            ", ".join(words.replace(" ", "\u00a0") for words in endpoints) or "none",
             ""
             if genes_in_others is None
             else f"{genes_in_others:,} ({genes_in_others / genes:.0%})",
@@ -87,7 +88,7 @@ def study_notes(entry: Entry) -> str:
     """The evidence, and all that was repaired or dropped; or what stopped the reading."""
     title = f"<h4>{escape(entry.name)}</h4>"
     if entry.study is None:
-        return title + paragraphs([entry.error], "error")
+        return title + paragraphs([entry.error], "error") + paragraphs([_USE_CONTROLS])
     return f"{title}<ul>{''.join(f'<li>{escape(note)}</li>' for note in entry.study.notes)}</ul>"
 
 

@@ -159,7 +159,7 @@ def test_a_folder_may_mix_formats(matrix, clinical, write, tmp_path):
         "A.expression.tsv": matrix,
         "A.clinical.tsv": clinical,
         "A.mutations.tsv": (matrix > 7).astype(int),
-        "plain.csv": matrix.to_csv(),
+        "plain_samples.csv": matrix.to_csv(),
         "B.gct": samples.GCT,
         "B.cls": samples.CLS,
         "GSE1_series_matrix.txt": samples.SERIES,

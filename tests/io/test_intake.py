@@ -40,7 +40,12 @@ def text_of(widget):
 
 def test_each_study_is_described_and_a_faulty_one_explained(intake):
     assert intake.studies.names == ["A"]
-    for words in ("12 × 8", "8 of 8", "os: 4 events", "The unit of &#x27;os_time&#x27; is unknown"):
+    for words in (
+        "12 × 8",
+        "8 of 8",
+        "os:\u00a04\u00a0events",
+        "The unit of &#x27;os_time&#x27; is unknown",
+    ):
         assert words in text_of(intake)
     intake.show("A")
     assert "98% of values" in intake.notes.value

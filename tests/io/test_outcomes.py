@@ -91,6 +91,14 @@ def test_unusable_times_are_excluded_with_counts():
     assert "1 with no time, 2 with a negative or infinite time, 1 with no status" in study.notes[-1]
 
 
+def test_days_under_the_name_of_months_are_refused():
+    columns = {"os_months": [400, 2500], "os_event": [1, 0]}
+    with pytest.raises(cw.InputError, match="208 years"):
+        study_with(columns)
+    outcome = study_with(columns, endpoints={"os": {"unit": "days"}}).outcomes["os"]
+    assert np.allclose(outcome["time"] * MONTH, [400, 2500])
+
+
 def test_death_takes_precedence_over_last_contact():
     columns = {
         "days_to_last_followup": [100, 200, 300, 400],

@@ -81,6 +81,9 @@ def test_labels_and_gene_sets(formats):
         "ptm.sig.db.all.uniprot.rat.v1.9.1.gmt": (10, 6, "Q10728;T697-p;d"),
         "lm_probes.gmx": (3, 978, "1007_s_at"),
     }
+    for path in (formats.parent / "data" / "gene-sets").glob("*.gmt"):
+        rows = [line.split("\t") for line in path.read_text().splitlines()]
+        assert list(map(set, cw.read_gene_sets(path).values())) == [set(r[2:]) - {""} for r in rows]
     for name, reading in readings.items():
         sets = cw.read_gene_sets(formats / name)
         first = next(iter(sets.values()))

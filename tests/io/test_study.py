@@ -160,7 +160,7 @@ def test_a_patient_counts_once_and_normal_tissue_not_at_all():
         (lambda m, c: (m * np.nan, None), "no numbers"),
         (lambda m, c: (m.rename(columns={"P02": "P01"}), None), "Several samples are named P01"),
         (
-            lambda m, c: (m.astype(object).replace(m.iloc[1, 1], "high"), None),
+            lambda m, c: (m.astype(object).mask(m == m.iloc[1, 1], "high"), None),
             "'high' in row 'ESR1'",
         ),
         (lambda m, c: (m, c.rename(index="other {}".format)), "No clinical row matches"),

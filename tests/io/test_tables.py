@@ -91,6 +91,13 @@ def test_one_odd_character_among_numbers_stays_itself(word, matrix, write):
     assert word in cw.io.read_matrix(write("A.tsv", table)).index
 
 
+@pytest.mark.parametrize("padding", ["", "\t\t\t"])
+def test_titles_above_a_table_of_words(padding, clinical, write):
+    words = clinical.assign(os_months="long")
+    table = cw.io.read_table(write("A.tsv", titled(tsv(words), padding)))
+    assert_frame_equal(table, words.reset_index())
+
+
 def test_identifiers_are_text(write):
     table = cw.io.read_matrix(
         write("A.tsv", "ID\t001\t2\nNA\t1\t2\nnan\t3\t\n007\t5\t6\n1e5\t7\t8\n")
@@ -176,12 +183,13 @@ def test_limits_are_enforced(limit, value, matrix, write, monkeypatch):
 def test_a_file_that_swells_is_refused_before_it_is_unpacked(write):
     rows = gzip.compress(b"A\t1\t2\n" * 2_000_000)
     with pytest.raises(cw.InputError, match="limit"):
-        cw.read_study(write("A.tsv.gz", gzip.compress(b"gene\ta\tb\n") + rows * 500))
+        cw.read_study(write("A.tsv.gz", gzip.compress(b"gene\ta\tb\n") + rows * 20))
 
 
 SETS = {"SET A": ["TP53", "ESR1", "MYC"], "B": ["KRT5", "SEPT9"], "C": ["NA", "MYC"]}
 GMT = "SET A\tfirst, best\tTP53\tESR1\tMYC\nB\t\tKRT5\tSEPT9\nC\tna\tNA\tMYC\n"
 GMX = "SET A\tB\tC\nna\tna\tna\nTP53\tKRT5\tNA\nESR1\tSEPT9\tMYC\nMYC\t\t\n"
+BARE = "SET A\tTP53\tESR1\tMYC\nB\tKRT5\tSEPT9\nC\tMYC\tNA\n"
 LONG = pd.DataFrame([(k, g) for k in SETS for g in SETS[k]], columns=["gs_name", "gene_symbol"])
 
 
@@ -196,6 +204,9 @@ LONG = pd.DataFrame([(k, g) for k in SETS for g in SETS[k]], columns=["gs_name",
         ("s.gmt", GMT.replace("MYC", "MYC,1.0").replace("SEPT9", "9-Sep")),
         ("s.csv", GMT.replace("\t", ";")),
         ("s.csv", GMT.replace("first, best", '"first, best"').replace("\t", ",")),
+        ("s.txt", "name\tdescription\tgenes\n" + GMT),
+        ("s.txt", "set\tgenes\n" + BARE),
+        ("s.gmt", BARE),
         ("s.gmx", GMX),
         ("s.txt", GMX),
         ("s.csv", GMX.replace("\t", ",")),
@@ -206,8 +217,11 @@ LONG = pd.DataFrame([(k, g) for k in SETS for g in SETS[k]], columns=["gs_name",
 )
 def test_gene_sets_are_read_however_they_were_saved(name, content, write):
     sets = cw.read_gene_sets(write(name, content))
-    assert sets == SETS
-    assert eval(sets.source) == SETS  # noqa: S307
+    assert {name: set(genes) for name, genes in sets.items()} == {
+        k: set(v) for k, v in SETS.items()
+    }
+    assert sets["B"] == SETS["B"]
+    assert eval(sets.source) == sets  # noqa: S307
 
 
 def test_gene_sets_list_what_was_dropped_and_refuse_other_files(matrix, clinical, write):

@@ -131,9 +131,8 @@ def find_endpoints(clinical: pd.DataFrame) -> dict[str, Endpoint]:
     for name, group in groups.items():
         endpoint = _pair(name, group, start)
         if endpoint is not None:
-            xena = endpoint.time == f"{endpoint.status}.time" and _from_xena(clinical)
-            found[name] = replace(endpoint, unit="days") if xena else endpoint
-    return found
+            found[name] = endpoint
+    return found | _xena_endpoints(clinical)
 
 
 def _columns(clinical: pd.DataFrame) -> list[_Column]:
@@ -155,9 +154,16 @@ def _is_status(numbers: pd.Series, words: pd.Series) -> bool:
     return bool(vital.any()) if len(words) else numbers.nunique() <= 3
 
 
-def _from_xena(clinical: pd.DataFrame) -> bool:
-    """Xena's survival tables pair ``OS`` with ``OS.time``, in days."""
-    return "_PATIENT" in clinical or any(map(tcga_patient, as_text(clinical.index[:5])))
+def _xena_endpoints(clinical: pd.DataFrame) -> dict[str, Endpoint]:
+    """Xena pairs ``OS.time`` with ``OS``, or formerly ``_OS`` with ``_OS_IND``, always in days."""
+    if "_PATIENT" not in clinical and not any(map(tcga_patient, as_text(clinical.index[:5]))):
+        return {}
+    return {
+        name.lower(): Endpoint(time, status, "days")
+        for name in ("OS", "RFS", "DSS", "DFI", "PFI")
+        for time, status in ((f"_{name}", f"_{name}_IND"), (f"{name}.time", name))
+        if time in clinical and status in clinical
+    }
 
 
 def _pair(name: str, group: list[_Column], start: str) -> Endpoint | None:

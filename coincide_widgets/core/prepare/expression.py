@@ -65,6 +65,11 @@ def prepare_expression(
         if scale.transform == "log-CPM" and not (values < 0).any():
             expressed = expressed_genes(pd.DataFrame(values, copy=False))
             faults["with too few reads to measure"] = ~expressed.to_numpy()
+    elif len(samples) > 1 and (flat := _constant(values).sum()):
+        notes.append(
+            f"Kept {count(flat, 'constant row')}: with under {FEWEST_TO_FILTER} samples, no gene "
+            "is dropped for being constant or low."
+        )
     # Library sizes count every row, so that they do not depend on which rows are kept.
     values = apply_scale(values, scale, notes)
     if len(samples) >= FEWEST_TO_FILTER and scale.transform == "log2(x + 1)":

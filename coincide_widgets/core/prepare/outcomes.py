@@ -11,6 +11,7 @@ from ..errors import InputError
 from .endpoints import CENSOR_WORDS, MONTHS_IN, Endpoint
 from .text import UNKNOWN, as_list, as_text, count, key_of, numbers_in, some, words_of
 
+_LONGEST_MONTHS = 1200
 _MEANINGS = {
     word: event
     for event, words in {
@@ -64,9 +65,16 @@ def _read_outcome(
         died = np.isfinite(death)
         # The last contact of a patient known to have died is not her time of death.
         time, event = death.where(died | (event == 1), time), event.mask(died, 1.0)
+    too_long = np.isfinite(time) & (time > _LONGEST_MONTHS)
+    if too_long.sum() > time.count() / 10:
+        raise InputError(
+            f"Read as {endpoint.unit}, {endpoint.time!r} runs to {time[too_long].max() / 12:,.0f} "
+            f"years. Give its true unit, as in endpoints={{{name!r}: {{'unit': 'days'}}}}."
+        )
     faults = {
         "no time": time.isna(),
         "a negative or infinite time": (time < 0) | np.isinf(time),
+        "a time of over 100 years": too_long,
         "no status": event.isna(),
     }
     usable, excluded = pd.Series(True, index=clinical.index), []

@@ -9,6 +9,12 @@ from .genes import identifier_kind, usual_case
 
 # The methods want about this many genes to choose from.
 ENOUGH_GENES = 200
+_MOST_WARNINGS = 5
+_REMEDIES = {
+    "probe IDs": "Give its platform= table.",
+    "Ensembl IDs": "Map them with hgnc=True.",
+    "Entrez IDs or numbered probes": "Use hgnc=True for Entrez IDs, or platform= for probes.",
+}
 
 
 def match_case(indexes: list[pd.Index]) -> list[pd.Index]:
@@ -31,48 +37,52 @@ def match_case(indexes: list[pd.Index]) -> list[pd.Index]:
     return matched
 
 
+def _presence(genes: Mapping[str, pd.Index]) -> np.ndarray:
+    """Studies × genes: which study has which."""
+    codes, names = pd.factorize(np.concatenate(list(genes.values())))
+    present = np.zeros((len(genes), len(names)), dtype=bool)
+    present[np.repeat(np.arange(len(genes)), [len(index) for index in genes.values()]), codes] = (
+        True
+    )
+    return present
+
+
+def _shared_without(present: np.ndarray) -> np.ndarray:
+    """For each study, how many genes all the others have."""
+    lacking = len(present) - present.sum(axis=0)
+    return (lacking == 0).sum() + (~present[:, lacking == 1]).sum(axis=1)
+
+
 def gene_overlap(genes: Mapping[str, pd.Index]) -> pd.DataFrame:
     """By study: identifiers, genes, those in some other study, and those all the others share."""
-    holders = pd.Series(np.concatenate(list(genes.values()))).value_counts()
-    in_all, in_all_but_one = ((holders == len(genes) - lacking).sum() for lacking in (0, 1))
-    rows = {}
-    for name, index in genes.items():
-        held = holders[index]
-        rows[name] = {
-            "identifiers": identifier_kind(index),
-            "genes": len(index),
-            "in_another_study": (held > 1).sum(),
-            "shared_without": in_all + in_all_but_one - (held == len(genes) - 1).sum(),
-        }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("study")
-
-
-def overlap_warnings(overlap: pd.DataFrame, shared: int) -> list[str]:
-    """A sentence for each study that costs the others most of their genes."""
-    if len(overlap) < 2:
-        return []
-    kinds = overlap["identifiers"]
-    usual = "gene symbols" if (kinds == "gene symbols").any() else kinds.mode()[0]
-    remedies = {
-        "probe IDs": "Give its platform= table.",
-        "Ensembl IDs": "Map them with hgnc=True.",
-        "Entrez IDs or numbered probes": "Use hgnc=True for Entrez IDs, or platform= for probes.",
+    present = _presence(genes)
+    columns = {
+        "identifiers": [identifier_kind(index) for index in genes.values()],
+        "genes": present.sum(axis=1),
+        "in_another_study": present[:, present.sum(axis=0) > 1].sum(axis=1),
+        "shared_without": _shared_without(present),
     }
-    warnings = []
-    for name, study in overlap.iterrows():
-        gain = f"Without it the studies share {study.shared_without:,} genes, not {shared:,}."
-        costly = study.shared_without > 2 * shared and shared < ENOUGH_GENES
-        if study.identifiers != usual and study.in_another_study < study.genes / 2:
-            warnings.append(
-                f"{name} names its genes by {study.identifiers}, where others use {usual}. "
-                f"{remedies.get(study.identifiers, '')} {gain}"
-            )
-        elif costly and (len(overlap) > 2 or not study.in_another_study) and kinds.nunique() == 1:
-            warnings.append(f"{name} shares few genes with the others. {gain}")
-    if not warnings and shared < min(ENOUGH_GENES, overlap["genes"].median() / 2):
-        best = overlap["shared_without"].idxmax()
+    return pd.DataFrame(columns, index=pd.Index(list(genes), name="study"))
+
+
+def overlap_warnings(genes: Mapping[str, pd.Index]) -> list[str]:
+    """Leave out the costliest study until enough genes are shared, and say what each step gains."""
+    present, names = _presence(genes), list(genes)
+    kinds = [identifier_kind(index) for index in genes.values()]
+    usual = "gene symbols" if "gene symbols" in kinds else max(kinds, key=kinds.count)
+    warnings: list[str] = []
+    while len(names) > 1 and len(warnings) < _MOST_WARNINGS:
+        shared, without = present.all(axis=0).sum(), _shared_without(present)
+        if shared >= min(ENOUGH_GENES, np.median(present.sum(axis=1)) / 2):
+            break
+        worst = np.lexsort((without, np.array(kinds) != usual))[-1]
+        name, kind = names.pop(worst), kinds.pop(worst)
+        present = np.delete(present, worst, axis=0)
+        cause = f"{name} shares few genes with the others."
+        if kind != usual:
+            cause = f"{name} names its genes by {kind}, where others use {usual}. {_REMEDIES[kind]}"
         warnings.append(
-            f"Few genes are in every study. Leaving out {best} gains most: "
-            f"{overlap['shared_without'].max():,} in place of {shared:,}."
+            f"{cause} Without it{' too' if warnings else ''} the studies share "
+            f"{without[worst]:,} genes, not {shared:,}."
         )
     return warnings

@@ -31,9 +31,7 @@ def as_text(labels: Iterable[Any]) -> pd.Index:
     """Labels as trimmed text. A gap is empty, and 7.0 from a spreadsheet is 7."""
     if isinstance(labels, pd.Index | pd.Series):
         labels = labels.tolist()
-    text = [
-        cell.strip() if type(cell) is str and cell.isascii() else _label(cell) for cell in labels
-    ]
+    text = [c.strip() if type(c) is str and c.isascii() else _label(c) for c in labels]
     return pd.Index(text, dtype=object)
 
 
