@@ -33,8 +33,8 @@ def short_labels(names: Iterable[str]) -> list[str]:
 
 def rows_figure(labels: list[str], x_label: str, row_height: int = 24, **options: Any) -> figure:
     """An empty figure with one row a label, the first on top."""
-    height = 56 + row_height * len(labels)
-    plot = base_figure(x_label, y_range=labels[::-1], **({"height": height} | options))
+    options.setdefault("height", 56 + row_height * len(labels))
+    plot = base_figure(x_label, y_range=labels[::-1], **options)
     plot.ygrid.visible = False
     plot.yaxis.update(major_tick_line_color=None, axis_line_color=None)
     return plot
