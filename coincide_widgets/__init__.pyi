@@ -25,3 +25,5 @@ from .io import read_study as read_study
 from .widgets.explorer import Explorer as Explorer
 from .widgets.start import explore as explore
 from .widgets.start import reopen as reopen
+
+__version__: str

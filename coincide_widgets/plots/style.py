@@ -35,14 +35,20 @@ def base_figure(x_label: str = "", y_label: str = "", **options: Any) -> figure:
     plot.outline_line_color = None
     plot.grid.grid_line_color = INK
     plot.grid.grid_line_alpha = 0.15
-    plot.axis.update(
-        axis_line_color=INK,
-        major_tick_line_color=INK,
-        minor_tick_line_color=None,
-        axis_label_text_font=FONT,
-        axis_label_text_font_style="normal",
-        axis_label_text_font_size="12px",
-        major_label_text_font=FONT,
-    )
+    for axis in plot.axis:
+        axis.update(
+            axis_line_color=INK,
+            major_tick_line_color=INK,
+            minor_tick_line_color=None,
+            axis_label_text_font=FONT,
+            axis_label_text_font_style="normal",
+            axis_label_text_font_size="12px",
+            major_label_text_font=FONT,
+        )
     plot.toolbar.logo = None
     return plot
+
+
+def p_text(p: float) -> str:
+    """A p-value as a reader expects it, such as ``p = 0.012``."""
+    return "p < 1e-15" if p < 1e-15 else f"p = {p:.2g}" if p >= 0.001 else f"p = {p:.0e}"

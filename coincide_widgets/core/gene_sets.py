@@ -1,0 +1,18 @@
+"""Gene sets that remember where they came from."""
+
+from collections.abc import Mapping, Sequence
+
+
+class GeneSets(dict[str, list[str]]):
+    """Genes by set name. ``source`` is the Python expression that gives them again, if known."""
+
+    def __init__(self, sets: Mapping[str, Sequence[str]], source: str = "") -> None:
+        super().__init__({name: list(genes) for name, genes in sets.items()})
+        self.source = source
+
+
+def with_set(sets: Mapping[str, Sequence[str]] | None, name: str, genes: list[str]) -> GeneSets:
+    """These sets and one more."""
+    added, earlier = repr({name: genes}), getattr(sets, "source", "")
+    source = added if not sets else earlier and f"{earlier} | {added}"
+    return GeneSets({**(sets or {}), name: genes}, source)

@@ -1,0 +1,19 @@
+"""The four figures that follow the threshold, each as a still and as a scene."""
+
+from .atlas import cancer_map, coloured_scene, map_scene
+from .curves import kaplan_meier, survival_scene
+from .network import network, network_scene
+from .scene import Scene
+from .similarity import similarity
+
+__all__ = [
+    "Scene",
+    "cancer_map",
+    "coloured_scene",
+    "kaplan_meier",
+    "map_scene",
+    "network",
+    "network_scene",
+    "similarity",
+    "survival_scene",
+]

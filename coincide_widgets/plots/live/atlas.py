@@ -1,0 +1,151 @@
+"""The map of patients, coloured by groups or by a measure."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from bokeh.models import (
+    ColorBar,
+    ColumnDataSource,
+    HoverTool,
+    LassoSelectTool,
+    Legend,
+    LinearColorMapper,
+    PanTool,
+    WheelZoomTool,
+)
+from bokeh.plotting import figure
+from bokeh.transform import transform
+
+from ..style import DIVERGING, FONT, UNASSIGNED, base_figure, colour
+from .scene import Frame, Scene, add_labels, group_colours, named
+
+if TYPE_CHECKING:
+    from ...core.maps import Atlas
+
+_CANVAS_POINTS = 5000  # above this, WebGL draws faster
+_MOST_LEGEND_ITEMS = 25
+
+
+def cancer_map(atlas: "Atlas", colours: pd.Series | None = None) -> figure:
+    """The map, coloured by its clusters or by a Series along ``atlas.studies.index``.
+
+    Numbers get a colour bar, and other values a legend.
+    """
+    if colours is None:
+        labels = atlas.labels.cat
+        return map_scene(atlas, [labels.codes.to_numpy()], labels.categories, "Cluster").still()
+    return coloured_scene(atlas, colours).still()
+
+
+def map_scene(
+    atlas: "Atlas",
+    states: Sequence[np.ndarray] | np.ndarray,
+    names: Sequence[str],
+    title: str,
+    *,
+    identify: bool = True,
+) -> Scene:
+    """The map with one frame for each array of group positions, and the groups named on it."""
+    plot = _points(atlas, "group", [""] * len(atlas.coordinates), group_colours(names), title)
+    _identify(plot, atlas, identify)
+    add_labels(
+        plot,
+        anchor="center",
+        padding=(3, 1),
+        border_radius=3,
+        text_color="#222222",
+        background_fill_color="white",
+        background_fill_alpha=0.8,
+    )
+    return Scene(plot, [_frame(atlas.coordinates, codes, names) for codes in states])
+
+
+def coloured_scene(atlas: "Atlas", values: pd.Series, *, identify: bool = True) -> Scene:
+    """The map coloured by values that do not follow the threshold."""
+    title = str(values.name or "Value")
+    if values.dtype.kind in "fiu":
+        plot = _by_measure(atlas, values.to_numpy(np.float32, na_value=np.nan), title)
+    else:
+        plot = _by_category(atlas, values.astype("category"), title)
+    _identify(plot, atlas, identify)
+    return Scene(plot)
+
+
+def _by_measure(atlas: "Atlas", values: np.ndarray, title: str) -> figure:
+    known = values[np.isfinite(values)]
+    low, high = np.percentile(known, [2, 98]) if len(known) else (0, 1)
+    if low < 0 < high:
+        low, high = -max(-low, high), max(-low, high)
+    mapper = LinearColorMapper(
+        palette=DIVERGING, low=float(low), high=float(high), nan_color=UNASSIGNED + "40"
+    )
+    plot = _points(atlas, "value", values, transform("value", mapper), title)
+    bar = ColorBar(color_mapper=mapper, title=title, height=8, padding=4, title_text_font=FONT)
+    bar.update(title_text_font_style="normal", title_text_font_size="11px")
+    plot.add_layout(bar, "below")
+    return plot
+
+
+def _by_category(atlas: "Atlas", values: pd.Series, title: str) -> figure:
+    names = [str(name) for name in values.cat.categories]
+    column = values.cat.rename_categories(names).astype(object).fillna("none").tolist()
+    plot = _points(atlas, "group", column, group_colours(names), title)
+    swatches = [(name[:24], colour(code)) for code, name in enumerate(names)]
+    if values.isna().any():
+        swatches.append(("none", UNASSIGNED))
+    if len(swatches) <= _MOST_LEGEND_ITEMS:
+        items = [(name, [plot.scatter([], [], color=fill)]) for name, fill in swatches]
+        widest = max(len(name) for name, _ in swatches)
+        legend = Legend(items=items, ncols=max(1, 330 // (26 + 6 * widest)), border_line_color=None)
+        legend.update(label_text_font_size="11px", label_height=12, glyph_height=14, glyph_width=14)
+        legend.update(padding=2, margin=2, spacing=0, location="center")
+        plot.add_layout(legend, "below")
+    return plot
+
+
+def _points(atlas: "Atlas", column: str, values: Any, fill: Any, title: str) -> figure:
+    xy = atlas.coordinates.astype(np.float32)
+    plot = base_figure(height=440, match_aspect=True, min_border=2)
+    plot.axis.visible = plot.grid.visible = False
+    plot.output_backend = "webgl" if len(xy) > _CANVAS_POINTS else "canvas"
+    studies = np.array(atlas.studies.names, dtype=object)[atlas.studies.study_codes].tolist()
+    columns = {"x": xy[:, 0], "y": xy[:, 1], "study": studies, column: values}
+    dots = plot.scatter(
+        "x",
+        "y",
+        source=ColumnDataSource(columns, name="points"),
+        size=float(np.clip(200 / np.sqrt(len(xy)), 2, 8)),
+        fill_color=fill,
+        line_color=None,
+        nonselection_alpha=0.22 if column == "group" else 0.5,  # a measure must stay readable
+        name="dots",
+    )
+    for axis in (plot.x_range, plot.y_range):
+        axis.update(renderers=[dots], range_padding=0.06)
+    shown = "@value{0.00}" if column == "value" else "@group"
+    hover = HoverTool(
+        renderers=[dots], tooltips=[("Study", "@study"), (title[:40], shown)], limit=3
+    )
+    lasso = LassoSelectTool(renderers=[dots], continuous=False, name="lasso")
+    plot.add_tools(hover, lasso, PanTool(name="pan"), WheelZoomTool(name="zoom"))
+    plot.toolbar.active_drag = lasso
+    return plot
+
+
+def _identify(plot: figure, atlas: "Atlas", wanted: bool) -> None:
+    if wanted:
+        points = plot.select_one({"type": ColumnDataSource, "name": "points"})
+        points.data["sample"] = atlas.studies.index.get_level_values("sample").tolist()
+        hover = plot.select_one(HoverTool)
+        hover.tooltips = [("Sample", "@sample"), *hover.tooltips]
+
+
+def _frame(xy: np.ndarray, codes: np.ndarray, names: Sequence[str]) -> Frame:
+    present = np.flatnonzero(np.bincount(codes[codes >= 0]))
+    centres = np.array([np.median(xy[codes == code], axis=0) for code in present]).reshape(-1, 2)
+    return {
+        "points": {"group": named(codes, names)},
+        "labels": {"x": centres[:, 0], "y": centres[:, 1], "group": named(present, names)},
+    }

@@ -1,0 +1,63 @@
+"""A figure with one frame of data for each state of the threshold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from bokeh.models import CategoricalColorMapper, ColumnDataSource
+from bokeh.plotting import figure
+from bokeh.transform import transform
+
+from ..style import UNASSIGNED, colour
+
+Frame = dict[str, dict[str, Any]]
+NO_GROUP = "unassigned"
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Each frame maps the name of a data source to the columns that it replaces."""
+
+    plot: figure
+    frames: Sequence[Frame] = ()
+
+    def still(self, state: int = 0) -> figure:
+        """Put one frame into the figure, and return the figure."""
+        for name, columns in (self.frames[state] if self.frames else {}).items():
+            source = self.plot.select_one({"type": ColumnDataSource, "name": name})
+            plain = {
+                key: values.tolist() if isinstance(values, pd.Categorical) else values
+                for key, values in columns.items()
+            }
+            source.data = {**source.data, **plain}
+        return self.plot
+
+
+def named(codes: np.ndarray, names: Sequence[str]) -> pd.Categorical:
+    """Group names from positions, where a negative position is unassigned."""
+    categories = list(dict.fromkeys([*names, NO_GROUP]))
+    codes = np.where(codes < 0, categories.index(NO_GROUP), codes)
+    return pd.Categorical.from_codes(codes, categories)
+
+
+def group_colours(names: Sequence[str]) -> Any:
+    """Colour by the column ``group``, in the shared palette."""
+    palette = [colour(code) for code in range(len(names))] or [UNASSIGNED]
+    mapper = CategoricalColorMapper(factors=list(names), palette=palette, nan_color=UNASSIGNED)
+    return transform("group", mapper)
+
+
+def add_labels(plot: figure, **placement: Any) -> None:
+    """Name the groups on the figure itself, from the source ``labels``."""
+    source = ColumnDataSource({"x": [], "y": [], "group": []}, name="labels")
+    plot.text(
+        "x",
+        "y",
+        "group",
+        source=source,
+        text_font_size="12px",
+        text_font_style="bold",
+        **placement,
+    )

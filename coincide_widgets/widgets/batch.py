@@ -1,0 +1,74 @@
+"""The whole analysis with no browser, written to a folder as tables and a report."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from ..core.collection import Collection
+from ..core.enrichment import score_collection
+from ..core.maps import build_map
+from ..core.subtypes import discover
+from ..io.export import replacing, write_table
+from . import narrative
+from .report import write_report
+from .settings import ABSENT
+from .snapshot import Snapshot
+from .views.enrichment import by_subtype
+from .views.studies import all_notes
+
+# Written only where there is something to say, so an earlier run's must not linger.
+_OPTIONAL = ("markers", "enrichment", "survival")
+
+
+def analyse(
+    studies: Collection, sets: Mapping[str, Sequence[str]] | None, *, seed: int, preset: str | None
+) -> Snapshot:
+    """What the explorer would show when it opens."""
+    scores = score_collection(studies, sets) if sets else None
+    subtypes = discover(studies, seed=seed, preset=preset)
+    no_sets = "No gene sets were given. Run the analysis again with --gene-sets FILE."
+    return Snapshot(
+        studies=studies,
+        discovery=subtypes,
+        subtypes=subtypes,
+        atlas=build_map(studies, seed=seed, preset=preset),
+        gene_sets=sets,
+        scores=scores,
+        endpoint=next(iter(studies.endpoints), None),
+        seed=seed,
+        missing=ABSENT | {"scores": no_sets, "gene_sets": no_sets},
+        offline=True,
+    )
+
+
+def write_results(state: Snapshot, folder: Path) -> list[Path]:
+    tables = dict.fromkeys(_OPTIONAL, pd.DataFrame()) | dict(_tables(state))
+    paths = [folder / f"{name}.tsv" for name in tables]
+    for path, table in zip(paths, tables.values(), strict=True):
+        write_table(table, path)
+    with replacing(folder / "methods.txt") as draft:
+        draft.write_text(narrative.methods(state) + "\n", encoding="utf-8")
+    report = write_report(state, folder / "report.html", columns=(), identify=False)
+    return [*paths, folder / "methods.txt", report]
+
+
+def _tables(state: Snapshot) -> Iterator[tuple[str, pd.DataFrame]]:
+    subtypes = state.need("subtypes")
+    yield "assignments", subtypes.assignments
+    yield "subtypes", subtypes.summary().reset_index()
+    yield "edges", subtypes.edges
+    yield "map", state.need("atlas").points
+    yield "notes", all_notes(state)
+    if subtypes.labels.isna().all():
+        return
+    yield "markers", subtypes.markers().table
+    if state.scores is not None:
+        yield "enrichment", by_subtype(state.scores, subtypes.labels)
+    results = {endpoint: subtypes.survival(endpoint) for endpoint in state.studies.endpoints}
+    summaries = {
+        endpoint: result.summary().assign(stratified_logrank_p=result.p_value)
+        for endpoint, result in results.items()
+    }
+    if summaries:
+        yield "survival", pd.concat(summaries, names=["endpoint"]).reset_index()

@@ -1,0 +1,86 @@
+"""The explorer as one page that needs no kernel and no network."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from string import Template
+
+import numpy as np
+
+from ..io.export import replacing
+from . import scenes, views
+from .assets import bokeh_library, script, static_text, stylesheet
+from .packing import pack
+from .page import Memory, Page
+from .painter import drawn, tab_content
+from .settings import check_colouring
+from .snapshot import Snapshot
+
+_TABS = {name: views.TITLES[name] for name in ("enrichment", "markers", "outcomes", "evidence")}
+_TABS["share"] = "Methods"
+
+
+def write_report(state: Snapshot, path: Path, *, columns: Sequence[str], identify: bool) -> Path:
+    """Write the page, with these clinical columns, and with sample IDs only if ``identify``."""
+    columns = [columns] if isinstance(columns, str) else columns
+    for column in columns:
+        check_colouring(f"clinical:{column}", state)
+    ways = list(scenes.colourings(state, columns))
+    draw_map = partial(scenes.cancer_map, columns=columns, identify=identify)
+    maps = {way: drawn(draw_map, replace(state, colour_by=way)) for way in ways}
+    draw_curves = partial(scenes.survival, by_study=False)
+    kinds = dict.fromkeys(("adjusted", "plain", state.curves))
+    curves = {kind: drawn(draw_curves, replace(state, curves=kind)) for kind in kinds}
+    _offer_the_same(maps, "colourings", state.colour_by)
+    _offer_the_same(curves, "kinds", state.curves)
+
+    selected = np.flatnonzero([] if state.selection is None else state.selection)
+    traits: scenes.Content = {
+        "threshold": 0 if state.subtypes is None else state.subtypes.threshold,
+        "endpoint": state.endpoint,
+        "horizon": state.horizon,
+        "curves": state.curves,
+        "colour_by": state.colour_by if state.colour_by in ways else ways[0],
+        "tab": "enrichment" if state.scores else "markers",
+        "_library": bokeh_library(),
+        "_cohort": scenes.cohort(state.studies, _TABS, [state.endpoint] if state.endpoint else []),
+        "_network": pack(drawn(scenes.network, state), level=6),
+        "_shapes": scenes.shapes(state),
+        "_selected": selected.astype(np.uint32).tobytes(),
+        "_group_sizes": [],
+        "_progress": [],
+        "_notice": "",
+    }
+    variants = {
+        "_map": ("colour_by", maps),
+        "_survival": ("curves", curves),
+        "_page": ("tab", {tab: _tab(tab, state) for tab in _TABS}),
+    }
+    stored = {
+        name: {"by": by, "values": {key: pack(each, level=6) for key, each in contents.items()}}
+        for name, (by, contents) in variants.items()
+    }
+    page = Template(static_text("report.html")).substitute(
+        style=stylesheet(),
+        data=b64encode(pack({"traits": traits, "variants": stored})).decode(),
+        script=script("report.js"),
+    )
+    with replacing(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+    return path
+
+
+def _offer_the_same(contents: dict[str, scenes.Content], menu: str, present: str) -> None:
+    """Give every variant the present one's menu, which alone lists the present choice."""
+    if present in contents and menu in contents[present]:
+        for content in contents.values():
+            content[menu] = contents[present][menu]
+
+
+def _tab(tab: str, state: Snapshot) -> scenes.Content:
+    page = Page(state, {}, Memory())
+    if state.subtypes is not None:
+        page.text(f"Computed at the threshold {state.subtypes.threshold:g}.", "note")
+    return tab_content(tab, page)

@@ -1,0 +1,224 @@
+"""What the live panels are sent: every state of the threshold, computed beforehand."""
+
+import zlib
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import bokeh
+import numpy as np
+import pandas as pd
+
+from ..core import clinical
+from ..core.clinical.columns import as_levels, tidy
+from ..core.collection import Collection
+from ..core.gene_values import gene_values
+from ..core.prepare.text import count
+from ..plots import live
+from ..plots.style import INK, colour
+from .encoding import figure_json
+from .snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from ..core.subtypes import Subtypes
+
+Content = dict[str, Any]
+
+_LIMITS = {
+    "min_fraction": ("Least share of patients voting for a match", 0, 1, 0.05),
+    "max_p": ("Largest p-value of a match", 0, 1, "any"),
+    "min_studies": ("Fewest studies in a subtype", 2, 1000, 1),
+}
+_NO_BREAK = "\u00a0"
+_MOST_CODED_VALUES = 6  # a numeric column with this few values, such as grade, is categories
+
+
+def cohort(studies: Collection, tabs: Mapping[str, str], endpoints: Iterable[str]) -> Content:
+    """What never changes."""
+    patients = int(studies.counted.sum())
+    repeats = len(studies.counted) - patients
+    size = f"{count(len(studies), 'study', 'studies')} · {count(patients, 'patient')}"
+    return {
+        "size": size + (f" ({count(repeats, 'repeat')} counted once)" if repeats else ""),
+        "simulated": studies.simulated,
+        "endpoints": [(name, name.upper()) for name in endpoints],
+        "tabs": list(tabs.items()),
+        "ink": INK,
+        "bokeh": bokeh.__version__,
+    }
+
+
+def search_index(state: Snapshot) -> Content:
+    genes = dict.fromkeys(gene for study in state.studies for gene in study.expression.index)
+    return {"genes": list(genes), "sets": list(state.scores.names) if state.scores else []}
+
+
+def each_state(subtypes: "Subtypes") -> list["Subtypes"]:
+    """The result at one threshold of each distinct state."""
+    _, steps = np.unique(subtypes.state_of, return_index=True)
+    return [subtypes.at(threshold) for threshold in subtypes.thresholds[steps]]
+
+
+def network(state: Snapshot) -> Content:
+    """The header's legend, the similarity panel and the network panel."""
+    subtypes = state.need("discovery")
+    weights = subtypes.links["weight"].to_numpy()
+    limits = [
+        {"name": name, "label": label, "value": subtypes.settings[name]}
+        | {"min": low, "max": high, "step": step}
+        for name, (label, low, high, step) in _LIMITS.items()
+    ]
+    return {
+        "genes": len(subtypes.genes),
+        "state_of": subtypes.state_of,
+        "patient_codes": list(subtypes.patient_codes),
+        "legend": [_legend(subtypes, sizes) for sizes in subtypes.sizes],
+        "similarity": {
+            "item": figure_json(live.similarity(subtypes)),
+            "steps": len(subtypes.thresholds) - 1,
+            "suggested": subtypes.suggested_threshold,
+            "limits": limits,
+        },
+        "network": _scene(live.network_scene(subtypes), subtypes.state_of)
+        | {
+            "edge_counts": [int((weights >= t).sum()) for t in subtypes.thresholds],
+            "patient_nodes": subtypes.patient_nodes.astype(np.int32),
+            "messages": [result.explanation for result in each_state(subtypes)],
+        },
+    }
+
+
+def _legend(subtypes: "Subtypes", sizes: np.ndarray) -> Content:
+    patients, assigned = int(subtypes.studies.counted.sum()), int(sizes.sum())
+    chips = [
+        (code, subtypes.names[code], colour(code), size) for code, size in enumerate(sizes) if size
+    ]
+    headline = f"{count(len(chips), 'subtype')} · {assigned / patients:.0%} assigned"
+    rest = [(-1, "Unassigned", colour(-1), patients - assigned)] if assigned < patients else []
+    return {"headline": headline if chips else "No subtype", "subtypes": chips + rest}
+
+
+def shapes(state: Snapshot) -> dict[str, dict[str, str]]:
+    """For each state, whether each subtype is a separate group or a slice of a gradient."""
+    if state.discovery is None:
+        return {}
+    return {str(result.state): dict(result.shapes()) for result in each_state(state.discovery)}
+
+
+def survival(state: Snapshot, *, by_study: bool = True) -> Content:
+    endpoint, subtypes, studies = state.need("endpoint"), state.need("discovery"), state.studies
+    kinds = {"adjusted": "Adjusted for study", "plain": "Plain, pooled"}
+    kinds |= {
+        f"study:{study.name}": f"{study.name} only"
+        for study in studies
+        if endpoint in study.outcomes and (by_study or state.curves == f"study:{study.name}")
+    }
+    kind = state.curves if state.curves in kinds else "adjusted"
+    only = kind.partition(":")[2] or None
+    results = [
+        clinical.survival(
+            studies,
+            result.labels,
+            endpoint,
+            horizon=state.horizon,
+            adjusted=kind == "adjusted",
+            study=only,
+        )
+        for result in each_state(subtypes)
+    ]
+    honest = ""
+    if only is None and any(np.isfinite(result.p_value) for result in results):
+        scan = clinical.survival_across_thresholds(
+            studies, subtypes.patient_codes, endpoint, horizon=state.horizon, seed=state.seed
+        )
+        honest = f"; across all thresholds, {scan.p_text.replace(' ', _NO_BREAK)}"
+    return _scene(live.survival_scene(results), subtypes.state_of) | {
+        "kinds": list(kinds.items()),
+        "kind": kind,
+        "messages": [result.explanation for result in results],
+        "captions": [_survival_caption(result, honest) for result in results],
+    }
+
+
+def _survival_caption(result: clinical.Survival, honest: str) -> str:
+    if not result.patients:
+        return ""
+    pooled = count(len(result.studies), "study", "studies")
+    words = f"{count(result.patients, 'patient')}, {count(result.events, 'event')}, {pooled}."
+    if np.isfinite(result.p_value):
+        words += f" A p-value seen while dragging is exploratory{honest}."
+    if result.left_out:
+        words += f" Too few patients to draw: {', '.join(result.left_out)}."
+    return words
+
+
+def colourings(state: Snapshot, columns: Iterable[str]) -> dict[str, str]:
+    """The ways to colour the map, with these clinical columns."""
+    ways = {"subtype": "Subtype"} if state.discovery is not None else {}
+    ways |= {"cluster": "Map cluster", "study": "Study"}
+    ways |= {"groups": "Named groups"} if state.groups else {}
+    ways |= {f"clinical:{column}": str(column) for column in columns}
+    kind, _, name = state.colour_by.partition(":")
+    return ways | ({state.colour_by: name} if kind in ("gene", "set") else {})
+
+
+def cancer_map(state: Snapshot, *, columns: Iterable[str], identify: bool) -> Content:
+    atlas = state.need("atlas")
+    ways = colourings(state, columns)
+    way = state.colour_by if state.colour_by in ways else next(iter(ways))
+    if way == "subtype":
+        found = state.need("discovery")
+        scene = live.map_scene(
+            atlas, found.patient_codes, found.names, ways[way], identify=identify
+        )
+        content = _scene(scene, found.state_of)
+    elif way == "cluster":
+        labels = atlas.labels.cat
+        codes = [labels.codes.to_numpy()]
+        content = _scene(
+            live.map_scene(atlas, codes, labels.categories, ways[way], identify=identify)
+        )
+    else:
+        content = _scene(live.coloured_scene(atlas, _values(state, way), identify=identify))
+
+    quality = atlas.quality(None if state.discovery is None else _suggested(state.discovery))
+    if np.isfinite(quality.pnmi):
+        scores = (
+            f"Agreement of map clusters with the suggested subtypes (pNMI) {quality.pnmi:.2f}, "
+            f"with study (eNMI) {quality.enmi:.2f}; combined (cNMI) {quality.cnmi:.2f}."
+        )
+    else:
+        scores = f"Agreement of map clusters with study (eNMI) {quality.enmi:.2f}; low is good."
+    return content | {
+        "colourings": list(ways.items()),
+        "colouring": way,
+        "layout": zlib.crc32(atlas.coordinates.tobytes()),
+        "captions": [scores] * max(len(content["frames"]), 1),
+        "warning": quality.warning,
+    }
+
+
+def _suggested(subtypes: "Subtypes") -> pd.Series | None:
+    labels = subtypes.at(subtypes.suggested_threshold).labels
+    return labels if labels.nunique() > 1 else None
+
+
+def _values(state: Snapshot, way: str) -> pd.Series:
+    studies = state.studies
+    kind, _, name = way.partition(":")
+    if kind == "gene":
+        return gene_values(studies, name).rename(f"{name}, z-score within the patient's study")
+    if kind == "set":
+        return state.need("scores")[name].rename(f"{name}, relative to own study")
+    if kind == "clinical":
+        values = tidy(studies.clinical[name])
+        return as_levels(values) if values.nunique() <= _MOST_CODED_VALUES else values
+    if kind == "groups":
+        codes = np.full(len(studies.index), -1)
+        for code, members in enumerate(state.groups.values()):
+            codes[members] = code
+        return pd.Series(pd.Categorical.from_codes(codes, list(state.groups)), name="Group")
+    return pd.Series(pd.Categorical.from_codes(studies.study_codes, studies.names), name="Study")
+
+
+def _scene(scene: live.Scene, state_of: np.ndarray | None = None) -> Content:
+    return {"item": figure_json(scene.plot), "frames": scene.frames, "state_of": state_of}

@@ -1,0 +1,38 @@
+import { h } from "./dom.js";
+
+const PNG_SCALE = 4; // about 380 dots an inch at the size drawn
+
+export function download(name, blob) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name.replace(/[^\w.-]+/g, "_") }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 10_000);
+}
+
+function csvCell(value) {
+  if (typeof value === "number") return Number.isNaN(value) ? "" : String(value);
+  // A spreadsheet would run text that starts like a formula.
+  const text = /^[=+\-@\t\r]/.test(value) ? `'${value}` : value;
+  return `"${text.replaceAll('"', '""')}"`;
+}
+
+export function csvBlob(columns) {
+  const lines = [columns.map((column) => csvCell(column.name))];
+  for (let row = 0; row < (columns[0]?.values.length ?? 0); row++) {
+    lines.push(columns.map((column) => csvCell(column.values[row])));
+  }
+  // The byte-order mark tells Excel that this is UTF-8.
+  return new Blob(["\ufeff", lines.join("\r\n"), "\r\n"], { type: "text/csv" });
+}
+
+export function svgBlob(markup) {
+  return new Blob([markup], { type: "image/svg+xml" });
+}
+
+export async function pngBlob(markup) {
+  const image = h("img", { src: URL.createObjectURL(svgBlob(markup)) });
+  await image.decode();
+  URL.revokeObjectURL(image.src);
+  const canvas = h("canvas", { width: image.width * PNG_SCALE, height: image.height * PNG_SCALE });
+  canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
+  return new Promise((resolve) => canvas.toBlob(resolve, "image/png"));
+}

@@ -1,0 +1,130 @@
+// The lines above the panels: the collection, the subtypes, progress and the selection.
+
+import { button, count, h, labelled, setOptions } from "./dom.js";
+
+const HORIZON_YEARS = [1, 2, 3, 5, 10];
+
+function swatch(colour) {
+  return h("span.swatch", { style: `background:${colour}` });
+}
+
+export function header(session) {
+  const cohort = session.model.get("_cohort");
+  const size = h("span");
+  const found = h("b.found");
+  const legend = h("div.row.legend");
+  let content = {};
+  let drawn = null;
+
+  const update = () => {
+    const { legend: states, state_of, genes } = content;
+    const state = states ? session.atThreshold(state_of) : null;
+    if (drawn?.content === content && drawn.state === state && drawn.shapes === shapes) return;
+    drawn = { content, state, shapes };
+    size.textContent = cohort.size + (genes ? ` · ${count(genes, "gene")}` : "");
+    found.textContent = states?.[state].headline ?? "";
+    const chips = (states?.[state].subtypes ?? []).map(([code, name, colour, patients]) => {
+      const select = (event) => session.selectWhere(content.patient_codes[state], code, event);
+      const shape = shapes[state]?.[name];
+      return h(
+        "button.chip",
+        { title: "Select these patients", onclick: select },
+        swatch(colour),
+        h("b", {}, name),
+        patients.toLocaleString("en"),
+        shape && h("i", {}, shape),
+      );
+    });
+    legend.replaceChildren(found, ...chips);
+  };
+  let shapes = {};
+  session.follow("_shapes", (value) => {
+    shapes = value;
+    update();
+  });
+  session.follow("threshold", update);
+  session.followPacked("_network", (value) => {
+    content = value;
+    update();
+  });
+
+  const badge = cohort.simulated && h("span.badge", {}, "Simulated data");
+  const top = h("div.row.summary", {}, badge, size, outcomeControls(session, cohort));
+  return h("header.header", {}, top, legend);
+}
+
+function outcomeControls(session, { endpoints }) {
+  if (!endpoints.length) return null;
+  const endpoint = h("select", { onchange: () => session.save("endpoint", endpoint.value) });
+  session.follow("endpoint", (value) => setOptions(endpoint, endpoints, value));
+  const horizon = h("select", { disabled: session.offline });
+  horizon.onchange = () => session.save("horizon", Number(horizon.value) || null);
+  session.follow("horizon", (months) => {
+    const offered = new Set([...HORIZON_YEARS.map((years) => 12 * years), months ?? 12]);
+    const words = (value) => (value % 12 ? count(value, "month") : count(value / 12, "year"));
+    const pairs = [...offered].map((value) => [String(value), words(value)]);
+    setOptions(horizon, [["", "all follow-up"], ...pairs], String(months ?? ""));
+  });
+  return h("span.row.end", {}, labelled("Endpoint", endpoint), labelled("Horizon", horizon));
+}
+
+/** Running jobs with a way to stop them, and errors that belong to no panel. */
+export function statusLine(session) {
+  const jobs = h("span.row");
+  const cancel = button("Cancel", "Stop the work in progress", () => session.ask("cancel"));
+  const resume = button("Resume", "Do the work that was cancelled", () => session.ask("resume"));
+  const notice = h("span.notice");
+  session.follow("_progress", (running) => {
+    cancel.hidden = !running.length;
+    const bar = (value) => h("progress", value ? { value } : {});
+    jobs.replaceChildren(
+      ...running.map((job) => h("span.field", {}, bar(job.fraction), job.label)),
+    );
+  });
+  session.follow("_stopped", (stopped) => (resume.hidden = !stopped));
+  session.follow("_notice", (words) => (notice.textContent = words));
+  return h("span.row.end.status", { role: "status" }, notice, jobs, cancel, resume);
+}
+
+export function selectionBar(session) {
+  const size = h("b.selected");
+  const clear = button("Clear", "Select nobody", () => session.select([], "replace"));
+  const name = h("input", { type: "text", placeholder: "Name this group", maxLength: 40 });
+  const keep = () => {
+    session.ask("keep_group", { name: name.value });
+    name.value = "";
+  };
+  name.onkeydown = (event) => event.key === "Enter" && keep();
+  const naming = h("span.field", {}, name, button("Keep", "Keep the selection as a group", keep));
+  session.follow("_selected", () => {
+    const { length } = session.selected();
+    size.textContent = length ? `${count(length, "patient")} selected` : "Nobody selected";
+    clear.hidden = !length;
+    naming.hidden = !length || session.offline;
+  });
+
+  const undo = button("Undo", "Undo the last change of selection or groups", () =>
+    session.ask("undo"),
+  );
+  session.follow("_can_undo", (possible) => (undo.hidden = !possible));
+  const groups = h("span.row");
+  session.follow("_group_sizes", (sizes) => {
+    const chips = sizes.map(([name, patients]) => {
+      const choose = () => session.ask("select_group", { name });
+      const drop = () => session.ask("drop_group", { name });
+      return h(
+        "span.chip",
+        {},
+        h(
+          "button",
+          { title: "Select this group", onclick: choose },
+          h("b", {}, name),
+          ` ${patients}`,
+        ),
+        h("button", { title: `Remove ${name}`, onclick: drop }, "×"),
+      );
+    });
+    groups.replaceChildren(...chips);
+  });
+  return h("div.row.selection", {}, size, naming, clear, undo, groups, statusLine(session));
+}

@@ -1,0 +1,114 @@
+import { button, h, setOptions } from "./dom.js";
+import { zoomTo } from "./figure.js";
+import { ScenePanel } from "./scene.js";
+
+const MOST_SUGGESTIONS = 40;
+const MODES = [
+  ["replace", "Lasso", "Draw round patients to select them"],
+  ["append", "Add", "Add to the selection (or hold Shift)"],
+  ["subtract", "Subtract", "Take from the selection (or hold Alt)"],
+  ["move", "Move", "Drag to pan, scroll to zoom"],
+];
+
+export function mapPanel(session) {
+  let tool = "replace";
+  let keys = {};
+  let shownLayout = null;
+
+  const highlight = () => {
+    const points = panel.figure.model("points");
+    if (points) points.selected.indices = Array.from(session.selected());
+  };
+  const useTool = () => {
+    for (const each of modeButtons) each.setAttribute("aria-pressed", each.value === tool);
+    session.mode = tool === "move" ? "replace" : tool;
+    if (!panel.figure.doc) return;
+    panel.figure.model(tool === "move" ? "pan" : "lasso").active = true;
+    panel.figure.model("zoom").active = tool === "move";
+  };
+  let zoom = null;
+
+  const panel = new ScenePanel(session, "map", "Map", {
+    prepare(_doc, scene) {
+      // Recolouring keeps the zoom; a new layout does not.
+      zoom = scene.layout === shownLayout ? panel.figure.zoom() : null;
+      shownLayout = scene.layout;
+    },
+    ready() {
+      const { view } = panel.figure;
+      zoomTo(view, zoom);
+      const points = panel.figure.model("points");
+      view.model.on_event("selectiongeometry", ({ final, geometry }) => {
+        if (!final) return;
+        const dots = panel.figure.model("dots");
+        const { sx, sy } = geometry;
+        const hit = view.views.get_one(dots).hit_test({ type: "poly", sx, sy });
+        session.select(hit.indices, session.modeFor(keys));
+        points.selected.indices = Array.from(session.selected());
+      });
+      useTool();
+      highlight();
+    },
+  });
+  panel.stage.addEventListener("pointerup", (event) => (keys = event), true);
+
+  const modeButtons = MODES.map(([value, text, title]) => {
+    const choose = () => {
+      tool = value;
+      useTool();
+    };
+    return Object.assign(button(text, title, choose), { value });
+  });
+  const fit = button("Fit", "Show the whole map", () => panel.figure.view?.reset_range());
+  const search = session.offline ? null : searchBox(session);
+  panel.stage.before(h("div.row", {}, h("span.segments", {}, modeButtons), fit, search));
+  useTool();
+
+  const colourBy = h("select", { "aria-label": "Colour by", hidden: true });
+  colourBy.onchange = () => session.save("colour_by", colourBy.value);
+  panel.tools.append(colourBy);
+  const warning = h("div.text.warning");
+  panel.element.append(warning);
+
+  session.follow("_selected", highlight);
+  session.followPacked("_map", (scene) => {
+    colourBy.hidden = !scene.colourings;
+    if (scene.colourings) setOptions(colourBy, scene.colourings, scene.colouring);
+    warning.textContent = scene.warning ?? "";
+    panel.load(scene);
+  });
+  return panel.element;
+}
+
+function searchBox(session) {
+  let known = new Map();
+  session.followPacked("_search", ({ genes, sets }) => {
+    const entries = (kind, names) => names.map((name) => [name.toLowerCase(), [kind, name]]);
+    known = new Map([...entries("set", sets), ...entries("gene", genes)]);
+  });
+  const list = h("datalist", { id: `cw-search-${Math.random().toString(36).slice(2)}` });
+  const input = h("input", { type: "search", placeholder: "Gene or set…", list: list.id });
+  const matches = () => {
+    const wanted = input.value.trim().toLowerCase();
+    const found = [...known.keys()].filter((key) => wanted && key.includes(wanted));
+    return found.sort((a, b) => a.length - b.length).map((key) => known.get(key));
+  };
+  input.oninput = () => {
+    input.setCustomValidity("");
+    const first = matches().slice(0, MOST_SUGGESTIONS);
+    list.replaceChildren(...first.map(([kind, value]) => h("option", { value }, kind)));
+  };
+  input.onchange = () => {
+    if (!input.value.trim()) return;
+    const found = matches();
+    // A part of a name will do when it fits only one.
+    const match = known.get(input.value.trim().toLowerCase()) ?? (found.length === 1 && found[0]);
+    if (match) session.save("colour_by", match.join(":"));
+    else
+      input.setCustomValidity(
+        found.length ? "Pick one from the list." : "No gene or set has this name.",
+      );
+    input.reportValidity();
+  };
+  return h("span.search", {}, input, list);
+}

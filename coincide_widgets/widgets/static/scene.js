@@ -1,0 +1,67 @@
+// A panel whose figure switches between precomputed frames as the threshold moves.
+
+import { h } from "./dom.js";
+import { Figure } from "./figure.js";
+
+export class ScenePanel {
+  scene = null;
+  #state = null;
+
+  /** `hooks`: `prepare(doc)` before a new figure is drawn, `ready()` after, `moved()` on a drag. */
+  constructor(session, name, title, hooks = {}) {
+    Object.assign(this, { session, hooks });
+    this.figure = new Figure(session, name);
+    this.tools = h("span.tools");
+    this.message = h("div.message");
+    this.caption = h("div.caption");
+    this.stage = h("div.stage", {}, this.figure.element, this.message);
+    const head = h("div.head", {}, h("span.title", {}, title), this.tools, this.figure.downloads());
+    this.element = h(
+      `section.panel.${name}`,
+      { "aria-label": title },
+      head,
+      this.stage,
+      this.caption,
+    );
+    session.follow("threshold", () => this.#update());
+  }
+
+  async load(scene) {
+    if (!scene.item) {
+      this.scene = null;
+      this.figure.clear();
+      this.#say(scene.message, "");
+      return;
+    }
+    let drawnState = null;
+    const prepare = (doc) => {
+      drawnState = this.#stateOf(scene);
+      if (scene.frames?.length) this.figure.show(scene.frames[drawnState], doc);
+      this.hooks.prepare?.(doc, scene);
+    };
+    if (!(await this.figure.embed(scene.item, prepare))) return;
+    [this.scene, this.#state] = [scene, drawnState];
+    this.hooks.ready?.();
+    this.#update();
+  }
+
+  #stateOf(scene) {
+    return scene.state_of ? this.session.atThreshold(scene.state_of) : 0;
+  }
+
+  #update() {
+    const { scene } = this;
+    if (!scene) return;
+    const state = this.#stateOf(scene);
+    if (state !== this.#state && scene.frames?.length) this.figure.show(scene.frames[state]);
+    this.#state = state;
+    this.#say(scene.messages?.[state] ?? "", scene.captions?.[state] ?? null);
+    this.hooks.moved?.();
+  }
+
+  #say(message, caption) {
+    if (this.message.textContent !== message) this.message.textContent = message;
+    if (caption !== null && this.caption.textContent !== caption)
+      this.caption.textContent = caption;
+  }
+}

@@ -1,0 +1,93 @@
+// What the panels of one view share: the model, Bokeh, the theme and the selection.
+
+import { unpack } from "./packing.js";
+
+export class Session {
+  figures = new Set();
+  /** How a new selection joins the present one: replace, append or subtract. */
+  mode = "replace";
+  #unpacked = new WeakMap();
+
+  constructor({ model, Bokeh, root, signal }) {
+    Object.assign(this, { model, Bokeh, root, signal });
+    this.offline = Boolean(model.offline);
+    const recolour = () => {
+      for (const figure of this.figures) figure.recolour();
+    };
+    const observer = new MutationObserver(recolour);
+    observer.observe(document.body, { attributeFilter: ["data-jp-theme-name", "class"] });
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", recolour, { signal });
+    signal.addEventListener("abort", () => {
+      observer.disconnect();
+      for (const figure of this.figures) figure.dispose();
+    });
+  }
+
+  colours() {
+    const style = getComputedStyle(this.root);
+    return { text: style.color, background: style.backgroundColor };
+  }
+
+  /** Call `listener` with the trait's value, now and at each change. */
+  follow(trait, listener, model = this.model) {
+    const notify = () => listener(model.get(trait));
+    model.on(`change:${trait}`, notify);
+    this.signal.addEventListener("abort", () => model.off(`change:${trait}`, notify));
+    notify();
+  }
+
+  /** Likewise for a packed trait, skipping values that were overtaken while unpacking. */
+  followPacked(trait, listener, model = this.model) {
+    const receive = async (bytes) => {
+      if (!bytes?.byteLength) return;
+      if (!this.#unpacked.has(bytes)) this.#unpacked.set(bytes, unpack(bytes));
+      const content = await this.#unpacked.get(bytes);
+      if (bytes === model.get(trait) && !this.signal.aborted) listener(content);
+    };
+    this.follow(trait, receive, model);
+  }
+
+  save(trait, value) {
+    this.model.set(trait, value);
+    this.model.save_changes();
+  }
+
+  /** Ask the kernel to act. */
+  ask(action, details = {}, buffers = []) {
+    this.model.send({ action, ...details }, undefined, buffers);
+  }
+
+  /** Where the threshold stands in a list with one entry for each step of its grid. */
+  atThreshold(byStep) {
+    return byStep[Math.round(this.model.get("threshold") * (byStep.length - 1))];
+  }
+
+  selected() {
+    const bytes = this.model.get("_selected");
+    if (!bytes?.byteLength) return new Uint32Array();
+    return new Uint32Array(
+      bytes.buffer.slice(bytes.byteOffset, bytes.byteOffset + bytes.byteLength),
+    );
+  }
+
+  select(indices, mode = this.mode) {
+    const chosen = new Set(mode === "replace" ? [] : this.selected());
+    for (const index of indices) {
+      if (mode === "subtract") chosen.delete(index);
+      else chosen.add(index);
+    }
+    this.save("_selected", new DataView(Uint32Array.from(chosen).sort().buffer));
+  }
+
+  /** Select the patients whose entry in `codes` is `code`, as the event's keys ask. */
+  selectWhere(codes, code, keys) {
+    const indices = [];
+    for (let index = 0; index < codes.length; index++)
+      if (codes[index] === code) indices.push(index);
+    this.select(indices, this.modeFor(keys));
+  }
+
+  modeFor({ altKey, shiftKey }) {
+    return altKey ? "subtract" : shiftKey ? "append" : this.mode;
+  }
+}

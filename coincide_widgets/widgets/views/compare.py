@@ -1,0 +1,77 @@
+"""One group against the rest, or against another: survival, pathways, genes and variables."""
+
+import numpy as np
+import pandas as pd
+
+from ...core import clinical
+from ...core.prepare.text import count
+from ...core.subtypes.markers import compare_genes
+from ...plots.live import kaplan_meier
+from ..page import Page
+from .enrichment import show_contrast
+
+_REST = "the rest"
+
+
+def draw(page: Page) -> None:
+    known = _groups(page)
+    first = page.choice("Compare", list(known))
+    second = page.choice("with", [_REST, *(name for name in known if name != first)])
+    inside = known[first]
+    outside = ~inside if second == _REST else known[second]
+    if shared := int((inside & outside).sum()):
+        page.text(f"In both groups, and so left out: {count(shared, 'patient')}.", "warning")
+    inside, outside = inside & ~outside, outside & ~inside
+    counted = page.studies.counted
+    page.facts({first: f"{(inside & counted).sum():,}", second: f"{(outside & counted).sum():,}"})
+
+    with page.section("Survival"):
+        _survival(page, {first: inside, second: outside})
+    with page.section("Pathways"):
+        show_contrast(page, page.cached(page.scores.contrast, inside, outside), "pathways")
+    with page.section("Genes"):
+        genes = page.cached(compare_genes, page.studies, inside, outside).table
+        shown = genes[["gene", "effect", "agree", "studies", "i2", "descriptive_fdr"]]
+        page.table(
+            shown,
+            "genes",
+            pick="gene",
+            bars="effect",
+            on_pick=lambda app, gene: app.colour(f"gene:{gene}"),
+        )
+    with page.section("Clinical variables and other measurements"):
+        table = page.cached(clinical.explain, page.studies, inside, outside).table
+        shown = table[["feature", "effect", "selected", "rest", "studies", "fdr"]]
+        page.table(
+            shown.rename(columns={"selected": "first", "rest": "second"}),
+            "variables",
+            bars="effect",
+        )
+
+
+def _groups(page: Page) -> dict[str, np.ndarray]:
+    """Every group with a name. The user's own come first, and keep their names."""
+    known = {"the selection": page.selection} if page.has("selection") else {}
+    known |= {
+        f"{name} (group)" if name == _REST else name: members
+        for name, members in page.groups.items()
+    }
+    for result in ("subtypes", "atlas"):
+        if page.has(result):
+            labels = getattr(page, result).labels
+            for name in labels.cat.remove_unused_categories().cat.categories:
+                known.setdefault(name, (labels == name).to_numpy())
+    return known
+
+
+def _survival(page: Page, sides: dict[str, np.ndarray]) -> None:
+    # Subtypes' names come first among the categories, so that each keeps its colour.
+    subtypes = page.subtypes.names if page.has("subtypes") else ()
+    names = list(dict.fromkeys([*subtypes, *sides]))
+    codes = np.select(list(sides.values()), [names.index(name) for name in sides], -1)
+    groups = pd.Series(pd.Categorical.from_codes(codes, names), page.studies.index)
+    result = clinical.survival(page.studies, groups, page.endpoint, horizon=page.horizon)
+    page.text(result.explanation, "empty")
+    if len(result.curves):
+        page.figure(kaplan_meier(result), "survival_of_groups")
+        page.text(" ".join([result.headline(), *result.notes]), "note")

@@ -1,0 +1,86 @@
+"""Gene sets ranked for the selected patients against the rest."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ...core.enrichment import Enrichment, SetScores
+from ...core.prepare.text import count
+from ...io import read_gene_sets
+from ..page import Page
+
+if TYPE_CHECKING:
+    from ..explorer import Explorer
+
+_REPORT_SETS = 200  # for each subtype
+_READING = (
+    "Effect is Hedges' g of GSVA scores, pooled over studies; agree is how many of those studies "
+    "point the same way; coverage is the share of the set's genes measured. The FDR is "
+    "descriptive, because the same expression drew the map."
+)
+
+
+def draw(page: Page) -> None:
+    if page.offline:
+        _draw_for_report(page)
+        return
+    if not page.has("gene_sets"):
+        page.file("Gene sets (GMT or GMX)", on_change=_use_file)
+    scores = page.scores
+    show_contrast(page, page.cached(scores.contrast, page.selection), "enrichment")
+    page.text(" ".join(scores.notes), "note")
+
+
+def show_contrast(page: Page, result: Enrichment, name: str) -> None:
+    """The ranked table, with a click colouring the map; or why there is none."""
+    if result.explanation:
+        page.text(result.explanation, "empty")
+        return
+    directions = {"both": "Up and down", "up": "Up only", "down": "Down only"}
+    direction, table = page.choice("Show", directions), result.table
+    if direction != "both":
+        table = table[(table["effect"] > 0) == (direction == "up")]
+    studies = count(len(page.studies), "study", "studies")
+    page.text(
+        f"{result.studies_counted} of {studies} have three patients on each side, and count."
+        + ("" if page.offline else " Click a set to colour the map by it."),
+    )
+    picked = page.table(table, name, pick="set", bars="effect", on_pick=_colour_by_set)
+    page.text(_READING, "note")
+    if picked is not None:
+        with page.section(f"{picked}, study by study"):
+            page.table(result.by_study(picked), f"{name}_by_study", bars="effect")
+
+
+def by_subtype(scores: SetScores, labels: pd.Series) -> pd.DataFrame:
+    """Each subtype's ranked sets against all other patients."""
+    present = labels.cat.remove_unused_categories().cat.categories
+    tables = {name: scores.contrast((labels == name).to_numpy()).table for name in present}
+    if not tables:
+        return pd.DataFrame()
+    return pd.concat(tables, names=["subtype", None]).reset_index(level="subtype")
+
+
+def _draw_for_report(page: Page) -> None:
+    scores = page.scores
+    page.text("A new lasso needs Python; these tables were saved with the report.", "note")
+    if page.has("selection"):
+        with page.section("The saved selection against the rest"):
+            show_contrast(page, scores.contrast(page.selection), "enrichment")
+    with page.section("Each subtype against the rest"):
+        table = by_subtype(scores, page.subtypes.labels)
+        if table.empty:
+            page.text(page.subtypes.explanation, "empty")
+            return
+        rank = table.groupby("subtype").cumcount().to_numpy()
+        strongest_first = table.iloc[rank.argsort(kind="stable")].groupby("subtype")
+        page.table(strongest_first.head(_REPORT_SETS), "enrichment_by_subtype", bars="effect")
+        page.text(f"Up to {_REPORT_SETS} sets for each subtype. {_READING}", "note")
+
+
+def _colour_by_set(app: "Explorer", name: str) -> None:
+    app.colour(f"set:{name}")
+
+
+def _use_file(app: "Explorer", path: str) -> None:
+    app.use_gene_sets(read_gene_sets(path))

@@ -1,0 +1,131 @@
+"""A real Jupyter server on loopback, and a real browser watching it."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import nbformat
+
+PREFIX = "/user/teacher/"  # as on JupyterHub and Binder
+CHROMIUM_FLAGS = [
+    "--use-angle=swiftshader",
+    "--enable-unsafe-swiftshader",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+]
+
+
+def chromium_path():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def watched_page(browser, width=1280, height=1300, **options):
+    """A page that lists console errors in ``problems``, and blocked requests in ``outside``."""
+    page = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
+    page.set_default_timeout(90_000)
+    page.problems, page.outside = [], []
+
+    def block(route):
+        page.outside.append(route.request.url)
+        route.abort()
+
+    page.route(lambda url: urlsplit(url).hostname not in (None, "127.0.0.1"), block)
+    page.on("pageerror", lambda error: page.problems.append(f"{error}\n{error.stack}"))
+    page.on("console", lambda line: line.type == "error" and page.problems.append(line.text))
+    return page
+
+
+@contextmanager
+def serving(folder, command=(sys.executable, "-m", "jupyterlab", "--allow-root")):
+    """Start Jupyter in ``folder`` with settings of its own, and give its address."""
+    port = free_port()
+    settings = folder / ".jupyter"
+    directories = ("CONFIG", "RUNTIME", "DATA")
+    environment = os.environ | {f"JUPYTER_{name}_DIR": str(settings) for name in directories}
+    options = [
+        "--no-browser",
+        f"--port={port}",
+        "--ip=127.0.0.1",
+        f"--ServerApp.base_url={PREFIX}",
+        "--IdentityProvider.token=",
+        "--LabApp.expose_app_in_browser=True",
+        "--JupyterNotebookApp.expose_app_in_browser=True",
+        "--LabApp.news_url=None",
+        "--LabApp.extension_manager=readonly",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
+    address = f"http://127.0.0.1:{port}{PREFIX}"
+    with (folder / "server.log").open("w") as log:
+        server = subprocess.Popen(
+            [*command, *options], cwd=folder, env=environment, stdout=log, stderr=log
+        )
+    try:
+        for _ in range(300):
+            try:
+                urllib.request.urlopen(address + "api", timeout=5).close()
+                break
+            except OSError:
+                assert server.poll() is None, (folder / "server.log").read_text()
+                time.sleep(0.2)
+        yield address
+    finally:
+        server.terminate()
+        server.wait(30)
+
+
+RUN_IN_KERNEL = """async (code) => {
+  const { kernel } = window.jupyterapp.shell.currentWidget.sessionContext.session;
+  const future = kernel.requestExecute({ code, store_history: false });
+  let printed = "";
+  future.onIOPub = ({ content }) => { printed += content.text ?? ""; };
+  const { content } = await future.done;
+  if (content.status !== "ok") throw new Error(content.traceback.join("\\n"));
+  return printed;
+}"""
+KERNEL_READY = """() => {
+  const context = window.jupyterapp?.shell.currentWidget?.sessionContext;
+  return context?.session?.kernel?.status === "idle";
+}"""
+
+
+def run_all(page):
+    page.wait_for_function(KERNEL_READY)
+    page.evaluate("() => window.jupyterapp.commands.execute('notebook:run-all-cells')")
+
+
+class Lab:
+    def __init__(self, browser, folder, address):
+        self.browser, self.folder, self.address = browser, folder, address
+        self.written = 0
+
+    def write(self, cells):
+        self.written += 1
+        name = f"notebook{self.written}.ipynb"
+        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(c) for c in cells])
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+        nbformat.write(notebook, self.folder / name)
+        return name
+
+    def open(self, cells, *, app="lab", **options):
+        """A page on which these cells have run, in JupyterLab or Notebook 7."""
+        name = self.write(cells)
+        page = watched_page(self.browser, **options)
+        route = f"lab/workspaces/w{self.written}/tree" if app == "lab" else "notebooks"
+        page.goto(f"{self.address}{route}/{name}")
+        run_all(page)
+        return page

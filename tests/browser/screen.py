@@ -1,0 +1,114 @@
+"""Read and work the explorer as a user does, with a real mouse."""
+
+import json
+
+import numpy as np
+
+from tests.browser.jupyter import RUN_IN_KERNEL
+
+_FIGURE = "(panel) => panel.querySelector('.cw-plot').figure"
+
+
+class Screen:
+    def __init__(self, page, view=0):
+        self.page = page
+        self.root = page.locator(".cw-root").nth(view)
+
+    def python(self, code):
+        return self.page.evaluate(RUN_IN_KERNEL, code)
+
+    def value(self, expression):
+        """The expression's value in the kernel, once the explorer is idle."""
+        code = f"import json; app.wait(); print(json.dumps({expression}))"
+        return json.loads(self.python(code))
+
+    def until(self, condition):
+        """Wait for the browser's last message to reach the kernel."""
+        for _ in range(100):
+            if self.value(f"bool({condition})"):
+                return
+            self.page.wait_for_timeout(100)
+        raise AssertionError(f"never true: {condition}")
+
+    def panel(self, name):
+        return self.root.locator(f".cw-{name}")
+
+    def figure(self, name, script):
+        """Run ``script`` on the panel's ``figure``."""
+        return self.panel(name).evaluate(f"(p) => {{ const figure = ({_FIGURE})(p); {script} }}")
+
+    def wait_for(self, name, condition="true"):
+        panel = self.panel(name).element_handle()
+        test = (
+            f"(p) => {{ const figure = ({_FIGURE})(p); return figure.doc?.is_idle && {condition} }}"
+        )
+        self.page.wait_for_function(test, arg=panel)
+
+    def ready(self, panels=("similarity", "network", "survival", "map")):
+        for name in panels:
+            self.wait_for(name)
+        return self
+
+    def column(self, panel, source, column):
+        return self.figure(panel, f"return Array.from(figure.model('{source}').data['{column}'])")
+
+    def threshold(self):
+        return float(self.root.get_by_role("slider").first.get_attribute("aria-valuenow"))
+
+    def track_point(self, threshold):
+        track = self.root.locator(".cw-track")
+        track.scroll_into_view_if_needed()
+        box = track.bounding_box()
+        return box["x"] + threshold * box["width"], box["y"] + box["height"] / 2
+
+    def drag(self, threshold, *, release=True):
+        self.page.mouse.move(*self.track_point(self.threshold()))
+        self.page.mouse.down()
+        self.page.mouse.move(*self.track_point(threshold), steps=8)
+        if release:
+            self.page.mouse.up()
+
+    def pixels(self, panel, source):
+        """Where each point of a source is in the window."""
+        self.panel(panel).scroll_into_view_if_needed()
+        script = f"""
+          const {{ x, y }} = figure.model('{source}').data, {{ frame, el }} = figure.view;
+          const {{ left, top }} = el.getBoundingClientRect();
+          return Array.from(x, (_, i) =>
+            [left + frame.x_scale.compute(x[i]), top + frame.y_scale.compute(y[i])]);"""
+        return np.array(self.figure(panel, script))
+
+    def lasso(self, corners, *, release=True):
+        self.page.mouse.move(*corners[0])
+        self.page.mouse.down()
+        for corner in (*corners[1:], corners[0]):
+            self.page.mouse.move(*corner, steps=3)
+        if release:
+            self.page.mouse.up()
+
+    def lasso_round(self, members, share=0.95):
+        """Draw a box round most of these patients; returns who is well inside, and who may be."""
+        points = self.pixels("map", "points")
+        low, high = np.quantile(points[members], [(1 - share) / 2, (1 + share) / 2], axis=0)
+        self.lasso([low, (high[0], low[1]), high, (low[0], high[1])])
+
+        def within(margin):
+            return ((points > low - margin) & (points < high + margin)).all(axis=1)
+
+        return within(-2), within(2)
+
+    def selected(self):
+        return self.figure("map", "return Array.from(figure.model('points').selected.indices)")
+
+    def click(self, name, role="button"):
+        self.root.get_by_role(role, name=name, exact=True).first.click()
+
+    def open_tab(self, title):
+        self.click(title, role="tab")
+        self.until(f"cw.widgets.views.TITLES[app.tab] == {title!r}")
+        self.root.locator(".cw-page").get_by_text("Working…").wait_for(state="detached")
+
+    def download(self, button):
+        with self.page.expect_download() as started:
+            button.click()
+        return started.value.path().read_bytes()

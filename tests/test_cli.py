@@ -1,0 +1,71 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import coincide_widgets as cw
+from coincide_widgets.cli import main, starter_notebook
+
+BREAST = ["GSE1992", "GSE4335", "GSE3143", "VDX", "EXPO", "TCGA_rnaseq"]
+
+
+def table(folder, name):
+    return pd.read_csv(folder / f"{name}.tsv", sep="\t")
+
+
+def test_help_loads_no_scientific_library():
+    code = "import sys, coincide_widgets.cli; print({'numpy', 'bokeh', 'numba'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_run_gives_what_the_api_gives_and_keeps_formulas_as_text(tmp_path):
+    studies = cw.simulate.collection([40, 50, 45], genes=120, subtypes=2, effect=2, seed=3)
+    for study in studies:
+        names = {study.expression.columns[0]: f"=1+{len(study.clinical)}"}
+        study.expression.rename(columns=names).to_csv(
+            tmp_path / f"{study.name}.expression.tsv", sep="\t"
+        )
+        study.clinical.rename(index=names).to_csv(tmp_path / f"{study.name}.clinical.tsv", sep="\t")
+    out = tmp_path / "out"
+    assert main(["run", str(tmp_path), "--out", str(out), "--seed", "4"]) == 0
+
+    expected = cw.discover(cw.load(tmp_path), seed=4).assignments
+    written = table(out, "assignments")
+    assert written["subtype"].tolist() == expected["subtype"].tolist()
+    assert written["sample"][0] == "'=1+40"
+    assert set(table(out, "survival")["endpoint"]) == {"os"}
+    assert "seed 4" in (out / "methods.txt").read_text(encoding="utf-8")
+    assert (out / "report.html").stat().st_size > 100_000
+
+
+def test_bad_input_gives_a_message_and_no_traceback(tmp_path, capsys):
+    assert main(["run", str(tmp_path / "absent"), "--out", str(tmp_path)]) == 2
+    assert main(["lab", str(tmp_path / "absent")]) == 2
+    assert capsys.readouterr().err.count("absent") == 2
+    with pytest.raises(SystemExit):
+        main(["run", "--out", str(tmp_path), "--sede", "1"])
+
+
+def test_a_starter_notebook_never_replaces_one(tmp_path):
+    theirs = tmp_path / "start.ipynb"
+    theirs.write_text("their work")
+    first = starter_notebook(tmp_path, "start", "1 + 1")
+    first.write_text(edited := first.read_text().replace("1 + 1", "edited"))
+    assert starter_notebook(tmp_path, "start", "1 + 1") == first != theirs
+    assert starter_notebook(tmp_path, "start", "2 + 2") not in (first, theirs)
+    assert (theirs.read_text(), first.read_text()) == ("their work", edited)
+
+
+def test_run_on_the_ovarian_panel(shared, tmp_path):
+    assert main(["run", str(shared / "data" / "ovarian-panel"), "--out", str(tmp_path)]) == 0
+    assert len(table(tmp_path, "assignments")) == 1774
+    assert len(table(tmp_path, "subtypes")) >= 3
+
+
+def test_run_on_the_breast_studies_finds_oestrogen_response(shared, tmp_path):
+    hallmark = shared / "data" / "gene-sets" / "h.all.v7.0.symbols.gmt"
+    command = ["run", str(shared / "data" / "breast"), "--only", *BREAST]
+    assert main([*command, "--gene-sets", str(hallmark), "--out", str(tmp_path)]) == 0
+    lowest = table(tmp_path, "enrichment").nsmallest(3, "effect")["set"]
+    assert "HALLMARK_ESTROGEN_RESPONSE_EARLY" in set(lowest)

@@ -1,0 +1,28 @@
+import pytest
+
+import coincide_widgets as cw
+from coincide_widgets.widgets.explorer import Explorer
+
+
+@pytest.fixture(scope="session")
+def demo_scores(demo):
+    return cw.enrichment.score_collection(demo, cw.demo_gene_sets())
+
+
+@pytest.fixture
+def app(demo, demo_subtypes, demo_atlas, demo_scores):
+    explorer = Explorer(
+        demo,
+        gene_sets=cw.demo_gene_sets(),
+        subtypes=demo_subtypes,
+        atlas=demo_atlas,
+        scores=demo_scores,
+        parameters={"seed": 0},
+    )
+    yield explorer.wait()
+    explorer.close()
+
+
+@pytest.fixture(scope="session")
+def small():
+    return cw.simulate.collection([40, 50, 45], genes=120, subtypes=2, effect=2, seed=3)

@@ -1,0 +1,216 @@
+import threading
+
+import ipywidgets
+import numpy as np
+import pandas as pd
+import pytest
+
+import coincide_widgets as cw
+from coincide_widgets.core.progress import stage
+from coincide_widgets.widgets import explorer, views
+from tests.widgets.driver import send, shown_table, unpack, words
+
+
+def members(app, name):
+    return (app.subtypes.labels == name).to_numpy()
+
+
+def test_every_threshold_shows_what_the_api_gives(app, demo_subtypes):
+    network, curves, atlas = (unpack(each) for each in (app._network, app._survival, app._map))
+    for step, threshold in list(enumerate(demo_subtypes.thresholds))[::4]:
+        result, state = demo_subtypes.at(threshold), int(network["state_of"][step])
+        expected = result.labels.astype(object).fillna("unassigned")
+        assert list(atlas["frames"][state]["points"]["group"]) == expected.tolist()
+        assert network["network"]["edge_counts"][step] == len(result.edges)
+        nodes = result.nodes["subtype"].astype(object).fillna("unassigned")
+        assert list(network["network"]["frames"][state]["nodes"]["group"]) == nodes.tolist()
+        survival = result.survival(app.endpoint)
+        for name, curve in survival.curves.groupby("group", observed=True):
+            shown = curves["frames"][state][f"curve{result.names.index(name)}"]
+            rows = np.searchsorted(curve["time"].to_numpy(np.float32), shown["time"][1:], "right")
+            np.testing.assert_allclose(
+                shown["survival"][1:], curve["survival"].iloc[rows - 1], atol=5e-4
+            )
+
+
+def test_threshold_snaps_and_refuses_what_is_off_the_scale(app):
+    app.threshold = 0.4321
+    assert app.threshold == app.subtypes.threshold == 0.43
+    with pytest.raises(cw.InputError):
+        app.threshold = 1.5
+
+
+def test_a_threshold_set_before_the_result_arrives_is_kept(small):
+    app = cw.explore(small)
+    app.threshold = 0.255
+    assert app.wait().subtypes.threshold == 0.255
+
+
+def test_traits_link_to_a_users_own_controls(app):
+    slider, picker = ipywidgets.FloatSlider(max=1, step=0.005), ipywidgets.TagsInput()
+    ipywidgets.link((app, "threshold"), (slider, "value"))
+    ipywidgets.dlink((app, "selection"), (picker, "value"), lambda pairs: [s for _, s in pairs])
+    slider.value = 0.6
+    app.selection = [app.studies.index[3]]
+    assert app.subtypes.threshold == 0.6
+    assert picker.value == [app.studies.index[3][1]]
+
+
+def test_the_table_on_screen_is_the_enrichment_attribute(app):
+    assert app.enrichment is None
+    assert "Select patients first" in words(app)
+    app.selection = members(app, "S1")
+    pd.testing.assert_frame_equal(shown_table(app, "enrichment"), app.enrichment, check_dtype=False)
+    send(app, action="input", tab="enrichment", key="enrichment", value=app.enrichment["set"][0])
+    assert unpack(app.wait()._map)["colouring"] == f"set:{app.enrichment['set'][0]}"
+
+
+def test_a_selection_that_equals_a_study_is_explained(app):
+    app.selection = app.studies.study_codes == 0
+    assert "within their own study" in words(app)
+
+
+def test_groups_never_overwrite_and_undo_walks_back(app):
+    app.selection = members(app, "S1")
+    first = app.selection
+    assert app.keep_group("mine") == "mine"
+    app.selection = members(app, "S2")
+    assert app.keep_group("mine") == "mine 2"
+    send(app, action="drop_group", name="mine")
+    assert list(app.groups) == ["mine 2"]
+    app.undo()
+    assert app.groups["mine"] == first
+    app.undo()
+    app.undo()
+    assert (app.selection, list(app.groups)) == (first, ["mine"])
+
+
+def test_two_groups_compare_in_one_step(app):
+    app.groups = {"a": members(app, "S1"), "b": members(app, "S2")}
+    app.inputs = {"compare": {"Compare": "a", "with": "b"}}
+    app.tab = "compare"
+    expected = app.scores.contrast(members(app, "S1"), members(app, "S2")).table
+    assert shown_table(app, "pathways")["set"].tolist() == expected["set"].tolist()
+    assert len(shown_table(app, "genes")) > 1000
+    assert "age" in set(shown_table(app, "variables")["feature"])
+    assert "log-rank" in words(app)
+
+
+@pytest.mark.parametrize("threshold", [None, 1.0])
+def test_every_tab_draws_with_and_without_subtypes(app, threshold):
+    app.selection = members(app, "S1")
+    app.threshold = threshold or app.threshold
+    for tab in views.TITLES:
+        app.tab = tab
+        page = unpack(app.wait()._page)
+        assert page["tab"] == tab
+        assert page["blocks"]
+
+
+@pytest.mark.parametrize(
+    "way", ["cluster", "study", "groups", "clinical:age", "clinical:grade", "gene:SIM0001"]
+)
+def test_the_map_takes_each_colouring(app, way):
+    app.groups = {"a": members(app, "S1")}
+    app.colour_by = way
+    assert unpack(app.wait()._map)["colouring"] == way
+
+
+@pytest.mark.parametrize(
+    ("trait", "value"),
+    [
+        ("endpoint", "nope"),
+        ("horizon", -1),
+        ("curves", "study:nope"),
+        ("colour_by", "gene:nope"),
+        ("colour_by", "clinical:nope"),
+        ("selection", [("SimA", "nope")]),
+    ],
+)
+def test_bad_settings_are_refused_and_change_nothing(app, trait, value):
+    before = getattr(app, trait)
+    with pytest.raises(cw.InputError):
+        setattr(app, trait, value)
+    assert getattr(app, trait) == before
+
+
+def test_code_reproduces_the_state(app):
+    send(app, action="refine", min_studies=4)
+    app.rebuild_map(bandwidth=3.0)
+    app.wait()
+    app.threshold, app.horizon, app.colour_by = 0.5, 60, "clinical:stage"
+    app.groups = {"it's": members(app, "S1")}
+    app.selection = app.studies.index[5:40].tolist()
+    app.add_gene_set("mine", [f"SIM{number:04}" for number in range(1, 20)])
+    scope = {}
+    exec(app.code(), scope)
+    again = scope["app"].wait()
+    for name in ("threshold", "horizon", "colour_by", "groups", "selection"):
+        assert getattr(again, name) == getattr(app, name)
+    pd.testing.assert_frame_equal(again.subtypes.assignments, app.subtypes.assignments)
+    pd.testing.assert_frame_equal(again.atlas.points, app.atlas.points)
+    pd.testing.assert_frame_equal(again.enrichment, app.enrichment)
+    assert again.subtypes.settings["min_studies"] == 4
+
+
+def test_methods_give_the_threshold_seed_versions_and_citations(app):
+    app.threshold = 0.555
+    for expected in ("0.555", "seed 0", f"numpy {np.__version__}", "Planey", "simulated"):
+        assert expected in app.methods()
+
+
+def test_missing_parts_are_explained_and_the_rest_works(small):
+    bare = cw.Study("alone", small.studies[0].expression)
+    app = cw.explore(bare).wait()
+    assert "only one" in unpack(app._network)["message"]
+    assert "No study has survival data" in unpack(app._survival)["message"]
+    assert "No gene sets" in words(app)
+    assert unpack(app._map)["colouring"] == "cluster"
+    with pytest.raises(cw.InputError, match="only one"):
+        _ = app.subtypes
+
+
+def test_gene_sets_can_be_uploaded(small):
+    app = cw.explore(small).wait()
+    content = "\t".join(["mine", "", *small.shared_genes[:12]]).encode()
+    label = "Gene sets (GMT or GMX)"
+    send(app, [content], action="input", tab="enrichment", key=label, value="../sets.gmt")
+    assert app.scores.names == ("mine",)
+
+
+def test_explore_returns_at_once_and_can_be_cancelled_and_resumed(small, monkeypatch):
+    go_on = threading.Event()
+
+    def slow(studies, **parameters):
+        with stage("Waiting") as advance:
+            while not go_on.wait(0.01):
+                advance(0.5)
+        return cw.discover(studies, **parameters)
+
+    monkeypatch.setattr(explorer, "discover", slow)
+    app = cw.explore(small)
+    app.cancel()
+    assert unpack(app.wait()._network)["message"] == "Cancelled."
+    go_on.set()
+    app.resume()
+    assert "legend" in unpack(app.wait()._network)
+    assert "item" in unpack(app._map)
+
+
+def test_a_failure_shows_in_words_and_wait_raises_it(small):
+    app = cw.explore(small, genes=["NOT", "THERE"])
+    with pytest.raises(cw.InputError) as failure:
+        app.wait()
+    assert unpack(app._network)["message"] == str(failure.value)
+    assert "item" in unpack(app._map)
+
+
+def test_misspelt_keywords_fail_at_once(small):
+    with pytest.raises(TypeError, match="sede"):
+        cw.explore(small, sede=1)
+
+
+def test_a_text_summary_stands_in_where_widgets_cannot_load(app):
+    data, _ = app._repr_mimebundle_()
+    assert "6 studies" in data["text/plain"]
+    assert app.subtypes.headline() in data["text/plain"]
