@@ -133,3 +133,16 @@ def test_er_negative_tumours_are_low_in_oestrogen_response(shared):
         down["set"]
     )
     assert down["agree"].iloc[0] == 6
+
+
+def test_a_patient_in_two_studies_counts_once(demo):
+    first, second = demo["SimA"], demo["SimB"]
+    patients = pd.DataFrame({"patient": first.expression.columns}, first.expression.columns)
+    twice = cw.Collection(
+        [cw.Study(name, first.expression, patients) for name in ("array", "again")] + [second]
+    )
+    assert twice.counted.sum() == 510
+    result = cw.enrichment.score_collection(twice, cw.demo_gene_sets()).contrast(
+        np.arange(810) % 3 == 0
+    )
+    assert result.patients == (170, 340)
