@@ -23,7 +23,8 @@ MOST_GENES = 500
 FEWEST_GENES = 10
 SMALLEST_COHORT = 10
 NEIGHBOURS = 10
-PROBES = 400
+PROBES = 1000
+LEAST_FIT_SHARE = 0.58  # balances missed and false flags on real leukaemia and breast studies
 RELATIVE_SCALES = ("log ratio", "z-score", "centred")
 
 
@@ -162,12 +163,13 @@ class RankReference:
         return best_correlations[:, :NEIGHBOURS].mean(axis=1)
 
     def _least_fit(self, scrambled: np.ndarray) -> float:
-        """A third of the way from a scrambled sample's fit to a known patient's, or less."""
+        """A share of a known patient's fit; more where even a scrambled sample reaches that."""
         found, best = most_correlated(self.probes, self.profiles, NEIGHBOURS + 1)
         others = np.argsort(found == self.probed[:, None], axis=1, kind="stable")[:, :-1]
         known = self.fit(np.take_along_axis(best, others, axis=1))
         chance = np.median(self.fit(most_correlated(scrambled, self.profiles, NEIGHBOURS)[1]))
-        return float(min(chance + (np.median(known) - chance) / 3, np.percentile(known, 5)))
+        lowest, typical = np.percentile(known, [1, 50])
+        return float(max(LEAST_FIT_SHARE * typical, min(chance + (typical - chance) / 3, lowest)))
 
 
 def against_known(

@@ -17,7 +17,7 @@ from .faithfulness import Faithfulness, faithfulness
 from .placement import Placement, place
 from .quality import Phenotype, Quality, judge
 from .settings import Settings
-from .sweep import COMPONENT_COUNTS, GENE_SHARES, Sweep, sweep
+from .sweep import COMPONENT_COUNTS, GENE_SHARES, SEEDS, Sweep, sweep
 from .values import VALUES
 
 
@@ -98,7 +98,7 @@ class Atlas(Result):
         *,
         gene_shares: Sequence[float] = GENE_SHARES,
         components: Sequence[int] = COMPONENT_COUNTS,
-        seeds: int = 3,
+        seeds: int = SEEDS,
     ) -> Sweep:
         """Score the map drawn again with each share of genes and number of components.
 
@@ -156,11 +156,12 @@ class Atlas(Result):
         recipe = self.recipe
         components = recipe.components_for(len(self.genes))
         perplexity = min(recipe.perplexity, (len(self.codes) - 1) / 3)
+        values = VALUES[recipe.values_for(self.studies)]
         moved = f" Centring allowed for the estimated make-up of {', '.join(self.lopsided)}."
         return (
             f"Samples were mapped by t-SNE (openTSNE; perplexity {perplexity:.3g}, seed "
             f"{recipe.seed}) from {f'{components} principal components of ' if components else ''}"
-            f"the {len(self.genes):,} most variable genes, {VALUES[recipe.values_for(self.studies)]}."
+            f"the {len(self.genes):,} most variable genes, {values}."
             f"{moved if self.lopsided else ''} Clusters were found on the map by Gaussian "
             f"mean-shift with bandwidth {self.bandwidth:.3g} (Mehtonen et al. 2019)."
         )

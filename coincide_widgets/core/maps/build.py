@@ -57,7 +57,8 @@ def build_map(
     normalisation
         The frozen normalisation that the studies went through, to be stored with the map.
     """
-    studies = studies if isinstance(studies, Collection) else Collection(studies)
+    if not isinstance(studies, Collection):
+        studies = Collection([studies] if isinstance(studies, Study) else studies)
     settings = Settings(seed, preset, values, gene_share, components, perplexity, bandwidth)
     samples = len(studies.index)
     if not FEWEST_SAMPLES <= samples <= MOST_SAMPLES:

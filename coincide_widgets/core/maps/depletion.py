@@ -29,8 +29,8 @@ class Depletion(Result):
     ----------
     runs
         One row a rebuilt map: the cluster's patients ``left`` and ``removed``, the ``repeat``,
-        the shares of the removed that the ``map`` and the ``forest`` got right, and the share
-        that the map flagged as ``outside``.
+        and shares of the removed: those that the ``map`` got right, whose ``nearest`` patient
+        was of their cluster, that the ``forest`` got right, and that were flagged ``outside``.
     """
 
     cluster: str
@@ -103,7 +103,10 @@ def _run(
 ) -> dict[str, float]:
     known, new = _part(atlas.studies, kept), _part(atlas.studies, removed)
     rebuilt = build_map(known, **atlas.parameters)
-    placed = pd.concat([rebuilt.place(study) for study in new])
+    placements = [rebuilt.placement(study) for study in new]
+    placed = pd.concat([placement.table for placement in placements])
+    neighbours = pd.concat([placement.neighbours for placement in placements])
+    alike = atlas.labels[pd.MultiIndex.from_frame(neighbours[["study", "patient"]])] == cluster
     origins = most_common(rebuilt, atlas.labels[kept])
     ranks = [np.vstack([study_ranks(s, rebuilt.genes) for s in part]) for part in (known, new)]
     tasks = [
@@ -114,6 +117,7 @@ def _run(
     called = np.unique(atlas.codes[kept])[votes.argmax(axis=1)]
     return {
         "map": float(np.mean(origins.to_numpy()[placed["cluster"].cat.codes] == cluster)),
+        "nearest": float(alike.to_numpy().reshape(len(placed), -1)[:, 0].mean()),
         "forest": float(np.mean(called == atlas.names.index(cluster))),
         "outside": float(placed["outside"].mean()),
     }

@@ -8,7 +8,7 @@ from numba import njit
 
 from .meanshift import corners
 
-ALL_PAIRS_LIMIT = 9_000
+ALL_PAIRS_LIMIT = 6_000
 WIDEST_CELL = 0.4  # the kernel changes over distances near 1
 MOST_CELLS = 1024
 
@@ -16,9 +16,9 @@ MOST_CELLS = 1024
 def gradient(embedding: np.ndarray, affinities: Any, **_: Any) -> tuple[float, np.ndarray]:
     """A quarter of the gradient of the KL divergence, as in openTSNE, and no error value."""
     x, y = np.ascontiguousarray(np.asarray(embedding).T, dtype=np.float32)
-    push, total = (_repulsion if len(x) <= ALL_PAIRS_LIMIT else _gridded_repulsion)(x, y)
+    *push, total = (_repulsion if len(x) <= ALL_PAIRS_LIMIT else _gridded_repulsion)(x, y)
     pull = _attraction(x, y, affinities.indptr, affinities.indices, affinities.data)
-    return 0.0, pull - push / total
+    return 0.0, pull - np.column_stack(push) / total
 
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
@@ -27,11 +27,11 @@ def _attraction(
 ) -> np.ndarray:
     pull = np.empty((len(x), 2))
     for i in range(len(x)):
-        along_x = along_y = 0.0
+        along_x = along_y = np.float32(0)
         for entry in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
             j = np.uint32(neighbours[entry])
             dx, dy = x[i] - x[j], y[i] - y[j]
-            force = weights[entry] / (np.float32(1) + dx * dx + dy * dy)
+            force = np.float32(weights[entry]) / (np.float32(1) + dx * dx + dy * dy)
             along_x += force * dx
             along_y += force * dy
         pull[i, 0], pull[i, 1] = along_x, along_y
@@ -39,25 +39,28 @@ def _attraction(
 
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
-def _repulsion(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
+def _repulsion(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     """Over all pairs. The inner loop vectorises, so for thousands of points it beats a tree."""
-    push = np.empty((len(x), 2))
+    push_x, push_y = np.zeros_like(x), np.zeros_like(x)
     total = 0.0
     one = np.float32(1)
     for i in range(len(x)):
         along_x = along_y = closeness = np.float32(0)
-        for j in range(len(x)):
-            dx, dy = x[i] - x[j], y[i] - y[j]
+        here_x, here_y = x[i], y[i]
+        for j in range(i):
+            dx, dy = here_x - x[j], here_y - y[j]
             q = one / (one + dx * dx + dy * dy)
             closeness += q
             along_x += q * q * dx
             along_y += q * q * dy
-        push[i, 0], push[i, 1] = along_x, along_y
-        total += closeness - 1.0
-    return push, total
+            push_x[j] -= q * q * dx
+            push_y[j] -= q * q * dy
+        push_x[i], push_y[i] = along_x, along_y
+        total += 2 * float(closeness)
+    return push_x, push_y, total
 
 
-def _gridded_repulsion(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
+def _gridded_repulsion(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     """`_repulsion` as a convolution on a grid, whose cost hardly grows with the points."""
     from scipy.fft import irfft2, rfft2
 
@@ -70,11 +73,11 @@ def _gridded_repulsion(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]
     cells, shares = corners(points / cell, size)
     counts = np.bincount(cells.ravel(), shares.ravel(), size**2).reshape(size, size)
     spectrum = rfft2(counts.astype(np.float32), (2 * size, 2 * size))
-    closeness, *push = (
+    closeness, push_x, push_y = (
         (irfft2(spectrum * kernel)[:size, :size].ravel()[cells] * shares).sum(axis=0)
         for kernel in _kernels(size, float(cell))
     )
-    return np.column_stack(push), float(closeness.sum()) - len(x)
+    return push_x, push_y, float(closeness.sum()) - len(x)
 
 
 @lru_cache(maxsize=2)

@@ -22,6 +22,7 @@ POOL_LIMIT = 1500
 JUDGED = 200  # patients of a study, at most
 LEAST_GAIN = 1.0  # log-likelihood a patient, from moving the study
 LEAST_SUPPORT = 1 / 3  # of the move, shown by the study's mean ranks too
+CHANCE = 16  # chi-squared at p = 0.001, for four groups
 LEAST_MOVE = 1.5  # standard deviations within a group
 
 
@@ -135,8 +136,17 @@ class _Pool:
         direction = (implied / lengths[:, None])[np.argmax(implied @ seen / lengths)]
         best = np.argmax(np.where(implied @ direction > 0.8 * lengths, gains, -np.inf))
         move = shares[best] @ means
-        far = np.linalg.norm(move @ self.mixture.precisions_cholesky_) > LEAST_MOVE
-        return move if far and implied[best] @ seen > LEAST_SUPPORT * lengths[best] ** 2 else None
+        supported = implied[best] @ seen > LEAST_SUPPORT * lengths[best] ** 2
+        return move if supported and self._matters(move, len(ranks)) else None
+
+    def _matters(self, move: np.ndarray, patients: int) -> bool:
+        """Whether a move is large, and more than drawing this many patients would give."""
+        mixture = self.mixture
+        total = mixture.covariances_ + np.cov(mixture.means_.T, aweights=mixture.weights_, ddof=0)
+        distance = move @ np.linalg.solve(total, move)
+        beyond_chance = distance > min(0.5, CHANCE * (1 / patients + 1 / self.size))
+        large = np.linalg.norm(move @ mixture.precisions_cholesky_) > LEAST_MOVE
+        return bool(beyond_chance and large)
 
     def _settle(
         self, scores: np.ndarray, starts: np.ndarray, *, move: bool

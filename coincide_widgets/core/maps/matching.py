@@ -11,7 +11,7 @@ from ..enrichment import score_collection, signature
 from ..enrichment.comparisons import all_genes
 from ..errors import InputError
 from ..prepare.text import count
-from ..progress import reporting, stage
+from ..progress import stage
 from ..result import Result
 from .atlas import Atlas
 
@@ -145,9 +145,9 @@ def _cluster_sets(
     sets = {}
     with stage("Finding each cluster's genes") as advance:
         for code, name in enumerate(atlas.names):
+            advance(code / len(atlas.names))
             try:
-                with reporting(lambda *_, done=code / len(atlas.names): advance(done)):  # type: ignore[misc]
-                    genes = signature(atlas.studies, atlas.codes == code, size=10**9)
+                genes = signature(atlas.studies, atlas.codes == code, size=10**9)
             except InputError as error:
                 notes.append(f"{name} of the {side} map has no gene sets. {error}")
                 continue

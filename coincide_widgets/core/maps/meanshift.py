@@ -9,6 +9,7 @@ from ..neighbours import blocks
 
 EXACT_LIMIT = 400  # points; beyond it the shifts are read from a grid
 CELLS_PER_BANDWIDTH = 6
+WIDENING = 2 ** (1 / 6)
 NARROWEST = 1 / 400  # of the map's width
 
 Shift = Callable[[np.ndarray], np.ndarray]
@@ -138,18 +139,19 @@ def corners(positions: np.ndarray, columns: int) -> tuple[np.ndarray, np.ndarray
 
 
 def stable_bandwidth(points: np.ndarray) -> float:
-    """The narrowest bandwidth, from the rule of thumb to twice that, whose peaks persist.
+    """The narrowest bandwidth, from 1.4 to 2.2 times the rule of thumb, whose peaks persist.
 
     t-SNE leaves lumps inside every real group. Their peaks vanish one by one as the kernel
     widens, while those of separate groups stay, so a steady count marks the real ones.
     """
-    ladder = rule_of_thumb(points) * 2 ** (np.arange(9) / 6)
-    counts: list[int] = []
-    for bandwidth in ladder:
-        counts.append(_count_peaks(points, bandwidth))
-        if len(counts) >= 4 and len(set(counts[-4:])) == 1:
+    bandwidth = rule_of_thumb(points) * np.sqrt(2)
+    peaks = _count_peaks(points, bandwidth)
+    for _ in range(4):
+        wider = _count_peaks(points, bandwidth * WIDENING)
+        if wider == peaks:
             break
-    return float(f"{ladder[len(counts) - 3]:.3g}")
+        bandwidth, peaks = bandwidth * WIDENING, wider
+    return float(f"{bandwidth:.3g}")
 
 
 def _count_peaks(points: np.ndarray, bandwidth: float) -> int:

@@ -20,7 +20,7 @@ from ..ranks import (
 from ..result import Result
 from ..study import Study
 from .embedding import affinities
-from .meanshift import ascend
+from .meanshift import ascend, rule_of_thumb
 from .quality import Phenotype
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Placement(Result):
     table
         What `Atlas.place` returns.
     neighbours
-        Each ``sample``'s ten nearest patients: ``study``, ``patient``, ``cluster``, ``correlation``.
+        Each ``sample``'s ten nearest: ``study``, ``patient``, ``cluster``, ``correlation``.
     by_cluster
         Samples × clusters: the mean correlation with the cluster's patients.
     least_correlation
@@ -74,7 +74,8 @@ def place(atlas: "Atlas", study: Study, *, centre: bool, phenotype: Phenotype) -
         perplexity = found.shape[1] / 3
     links = affinities(found, 1 - best, perplexity, len(atlas.codes))
     weights = links[np.arange(len(found))[:, None], found].toarray()
-    positions = _among(atlas.coordinates[found], weights)
+    reach = rule_of_thumb(atlas.coordinates) / 2
+    positions = _among(atlas.coordinates[found] / reach, weights) * reach
     if atlas.recipe.paper:
         peaks = positions = _optimised(atlas.coordinates, links, positions)
     else:
@@ -114,7 +115,7 @@ def most_common(atlas: "Atlas", phenotype: Any) -> pd.Series:
 
 
 def _among(neighbours: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Where t-SNE's pull towards the neighbours balances, from the best-supported one of them.
+    """A mean of the neighbours that plays down those far from the best-supported one.
 
     A plain mean would leave a sample with neighbours in two clusters in the gap between them.
     """
@@ -125,7 +126,7 @@ def _among(neighbours: np.ndarray, weights: np.ndarray) -> np.ndarray:
     starts = neighbours.transpose(1, 0, 2)
     costs = [(weights * np.log(remoteness(start))).sum(axis=1) for start in starts]
     positions = starts[np.argmin(costs, axis=0), np.arange(len(weights))]
-    for _ in range(10):
+    for _ in range(3):
         force = (weights / remoteness(positions))[:, :, None]
         positions = (force * neighbours).sum(axis=1) / force.sum(axis=1)
     return positions

@@ -12,6 +12,7 @@ from ..result import Result
 
 Phenotype: TypeAlias = str | pd.Series | None
 
+MOST_PHENOTYPES = 20
 STUDY_DOMINATES = 0.3  # eNMI, where there is no phenotype to compare it with
 
 
@@ -24,6 +25,8 @@ class Quality(Result):
     pnmi, enmi
         Normalised mutual information of the clusters with the phenotype (higher is better) and
         with the study (lower is better). ``pnmi`` is NaN without a phenotype.
+    cnmi
+        The mean of ``pnmi`` and ``1 - enmi``: the score to maximise.
     adjusted_pnmi
         ``pnmi`` corrected for chance, which does not reward many small clusters.
     enmi_within_phenotypes
@@ -36,15 +39,11 @@ class Quality(Result):
     phenotype: str
     pnmi: float
     enmi: float
+    cnmi: float
     adjusted_pnmi: float
     enmi_within_phenotypes: float
     patients: int
     warning: str
-
-    @property
-    def cnmi(self) -> float:
-        """The mean of ``pnmi`` and ``1 - enmi``: the score to maximise."""
-        return (self.pnmi + 1 - self.enmi) / 2
 
     def headline(self) -> str:
         against = f"{self.phenotype} and study" if self.phenotype else "study"
@@ -59,6 +58,12 @@ class Quality(Result):
             "eNMI within phenotypes": self.enmi_within_phenotypes,
         }
         return pd.Series(scores, name="score").dropna().to_frame()
+
+
+def phenotypes(studies: Collection) -> list[str]:
+    """The clinical columns with few enough values to judge a map by."""
+    values = studies.clinical.nunique()
+    return [str(name) for name in values.index[values.between(2, MOST_PHENOTYPES)]]
 
 
 def phenotype_codes(studies: Collection, phenotype: Phenotype) -> tuple[np.ndarray, str]:
@@ -78,7 +83,18 @@ def nmi(first: np.ndarray, second: np.ndarray) -> float:
 
     apart = entropy(first) + entropy(second)
     joint = entropy(first.astype(np.int64) * (int(second.max()) + 1) + second)
-    return max(0.0, 2 * (apart - joint) / apart) if apart else 0.0
+    return float(np.clip(2 * (apart - joint) / apart, 0, 1)) if apart else 0.0
+
+
+def three_scores(
+    clusters: np.ndarray, phenotype: np.ndarray, origin: np.ndarray
+) -> tuple[float, float, float]:
+    """pNMI, eNMI and cNMI from codes. The first and last are NaN without two phenotypes."""
+    known = phenotype >= 0
+    varies = len(np.unique(phenotype[known])) > 1
+    pnmi = nmi(clusters[known], phenotype[known]) if varies else np.nan
+    enmi = nmi(clusters, origin)
+    return pnmi, enmi, (pnmi + 1 - enmi) / 2
 
 
 def judge(clusters: np.ndarray, studies: Collection, phenotype: Phenotype) -> Quality:
@@ -87,17 +103,16 @@ def judge(clusters: np.ndarray, studies: Collection, phenotype: Phenotype) -> Qu
     clusters, origin, codes = (a[studies.counted] for a in (clusters, studies.study_codes, codes))
     known = codes >= 0
     present, sizes = np.unique(codes[known], return_counts=True)
-    enmi = nmi(clusters, origin)
-    pnmi = adjusted = within = np.nan
+    pnmi, enmi, cnmi = three_scores(clusters, codes, origin)
+    adjusted = within = np.nan
     if len(present) > 1:
         from sklearn.metrics import adjusted_mutual_info_score
 
-        pnmi = nmi(clusters[known], codes[known])
         adjusted = adjusted_mutual_info_score(codes[known], clusters[known])
         each = [nmi(clusters[codes == code], origin[codes == code]) for code in present]
         within = float(np.average(each, weights=sizes))
     warning = _warning(name, pnmi, enmi, clusters, origin)
-    return Quality(name, pnmi, enmi, adjusted, within, int(known.sum()), warning)
+    return Quality(name, pnmi, enmi, cnmi, adjusted, within, int(known.sum()), warning)
 
 
 def _warning(name: str, pnmi: float, enmi: float, clusters: np.ndarray, origin: np.ndarray) -> str:

@@ -15,11 +15,12 @@ from ..progress import stage
 from ..result import Result
 from .clusters import clustered
 from .embedding import embed, principal_components
-from .quality import Phenotype, nmi, phenotype_codes
+from .quality import Phenotype, phenotype_codes, three_scores
 from .settings import Settings
 
 GENE_SHARES = (0.025, 0.05, 0.15, 0.5, 1.0)
 COMPONENT_COUNTS = (20, 50, 200)
+SEEDS = 3
 MOST_PATIENTS = 1500  # keeps each map near a second
 SCORES = ["pnmi", "enmi", "cnmi"]
 
@@ -30,18 +31,37 @@ class Sweep(Result):
 
     Attributes
     ----------
-    runs
-        One row a map: ``gene_share``, ``genes``, ``components``, ``seed``, ``clusters``,
-        ``pnmi``, ``enmi``, ``cnmi``, and ``kmeans_cnmi``, the score of k-means with as many
-        clusters on the same components, with no map.
-    patients
-        How many were mapped: all, or 1,500 at random.
+    mapped
+        The positions of the patients that were mapped: all, or 1,500 at random.
+    maps
+        One row a map: ``gene_share``, ``genes``, ``components`` and ``seed``.
+    clusters
+        Maps × 2 × patients: the codes from mean-shift, and from k-means with as many clusters
+        on the same components.
     """
 
-    phenotype: str
+    studies: Collection
     parameters: dict[str, Any]
-    runs: pd.DataFrame
-    patients: int
+    mapped: np.ndarray
+    maps: pd.DataFrame
+    clusters: np.ndarray
+    phenotype_codes: np.ndarray
+    phenotype: str
+
+    def against(self, phenotype: Phenotype) -> "Sweep":
+        """The same maps, scored against another phenotype."""
+        codes, name = phenotype_codes(self.studies, phenotype)
+        return replace(self, phenotype_codes=codes, phenotype=name)
+
+    @property
+    def runs(self) -> pd.DataFrame:
+        """`maps` with their ``clusters``, ``pnmi``, ``enmi``, ``cnmi`` and ``kmeans_cnmi``."""
+        labels = self.phenotype_codes[self.mapped], self.studies.study_codes[self.mapped]
+        rows = [
+            (int(drawn.max()) + 1, *three_scores(drawn, *labels), three_scores(kmeans, *labels)[2])
+            for drawn, kmeans in self.clusters
+        ]
+        return self.maps.join(pd.DataFrame(rows, columns=["clusters", *SCORES, "kmeans_cnmi"]))
 
     @property
     def table(self) -> pd.DataFrame:
@@ -61,7 +81,7 @@ class Sweep(Result):
         criterion = "eNMI" if self.runs["cnmi"].isna().all() else f"cNMI against {self.phenotype}"
         reduction = f"{best['components']} components" if best["components"] else "no PCA"
         return (
-            f"{len(self.runs)} maps of {self.patients:,} patients. Best by {criterion}: "
+            f"{len(self.maps)} maps of {len(self.mapped):,} patients. Best by {criterion}: "
             f"{best['gene_share'] * 100:g}% of the genes and {reduction}. A score is optimistic "
             "for the labels that chose the setting."
         )
@@ -84,7 +104,6 @@ def sweep(
     codes, name = phenotype_codes(studies, phenotype)
     shuffled = np.random.default_rng(settings.seed).permutation(np.flatnonzero(studies.counted))
     kept = np.sort(shuffled[:MOST_PATIENTS])
-    labels = codes[kept], studies.study_codes[kept]
     keys, tasks = [], []
     with stage("Preparing the sweep") as advance:
         for done, share in enumerate(gene_shares):
@@ -102,31 +121,16 @@ def sweep(
                 rows = scores[:, : variant.components or None]
                 for seed in range(settings.seed, settings.seed + seeds):
                     keys.append((share, len(genes), variant.components, seed))
-                    tasks.append((rows, replace(variant, seed=seed), labels))
-    runs = pd.DataFrame(keys, columns=["gene_share", "genes", "components", "seed"])
-    scored = pd.DataFrame(run_tasks(_score, tasks, "Sweeping"))
-    return Sweep(name, asdict(settings), runs.join(scored), len(kept))
+                    tasks.append((rows, replace(variant, seed=seed)))
+    maps = pd.DataFrame(keys, columns=["gene_share", "genes", "components", "seed"])
+    clusters = np.array(list(run_tasks(_clusters, tasks, "Sweeping")), dtype=np.int16)
+    return Sweep(studies, asdict(settings), kept, maps, clusters, codes, name)
 
 
-def _score(
-    rows: np.ndarray, settings: Settings, labels: tuple[np.ndarray, np.ndarray]
-) -> dict[str, float]:
+def _clusters(rows: np.ndarray, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
     from sklearn.cluster import KMeans
-
-    phenotype, origin = labels
-    known = phenotype >= 0
-
-    def scores(codes: np.ndarray) -> tuple[float, float, float]:
-        varies = len(np.unique(phenotype[known])) > 1
-        pnmi, enmi = nmi(codes[known], phenotype[known]) if varies else np.nan, nmi(codes, origin)
-        return pnmi, enmi, (pnmi + 1 - enmi) / 2
 
     coordinates = embed(rows, settings.perplexity, seed=settings.seed, paper=settings.paper)
     codes = clustered(coordinates, settings)["codes"]
-    clusters = codes.max() + 1
-    baseline = KMeans(clusters, random_state=settings.seed % 2**32)
-    return {
-        "clusters": clusters,
-        **dict(zip(SCORES, scores(codes), strict=True)),
-        "kmeans_cnmi": scores(baseline.fit_predict(on_lattice(rows).astype(float)))[2],
-    }
+    baseline = KMeans(codes.max() + 1, random_state=settings.seed % 2**32)
+    return codes, baseline.fit_predict(on_lattice(rows).astype(float))

@@ -1,0 +1,74 @@
+"""Two maps side by side, with the clusters and pathways that they share."""
+
+from typing import Literal
+
+import pandas as pd
+
+from ...core.maps import Atlas, Matching, build_map, match
+from ...io import read_study
+from ...plots.maps import matched_maps
+from ..page import Page
+
+_WHOLE, _FILE = "whole", "file"
+
+
+def draw(page: Page) -> None:
+    studies = sorted(page.studies, key=lambda study: -study.expression.shape[1])
+    single = {f"study:{study.name}": study.name for study in studies}
+    options = single | {_WHOLE: "All studies"}
+    first = page.choice("First map", options)
+    others = {key: name for key, name in single.items() if key != first}
+    second = page.choice("Second map", others | {_FILE: "From a file"})
+    if second != _FILE:
+        other = _map_of(page, second)
+    elif path := page.file("Expression file"):
+        other = page.cached(build_map, page.cached(read_study, path), seed=page.seed)
+    else:
+        page.text("Give a file of genes × samples to map and compare with.", "empty")
+        return
+    matching = page.cached(match, _map_of(page, first), other, seed=page.seed)
+
+    side: Literal["first", "second"]
+    picked, _, cluster = str(page.picked("matched_maps")).partition(" ")
+    side = "second" if picked == "second" else "first"
+    chosen = cluster if cluster in getattr(matching, side).names else None
+    page.figure(matched_maps(matching, chosen, side), "matched_maps", pick="choice")
+    pairs = matching.table if chosen is None else matching.table[matching.table[side] == chosen]
+    if chosen is None:
+        page.text("Click a cluster on either map to light its match on the other.", "note")
+    if pairs.empty:
+        subject = "No cluster has a" if chosen is None else f"{chosen} of the {side} map has no"
+        advice = " For a small cohort, use New patients instead." if chosen is None else ""
+        page.text(f"{subject} match.{advice}", "empty")
+    else:
+        page.table(pairs.rename(columns={"fdr": "FDR"}), "matches")
+        page.text(
+            "One cluster's up genes score high in the other. Mutual: in both directions. "
+            "Supported: its down genes score low too.",
+            "note",
+        )
+    page.text(" ".join(matching.notes), "warning")
+    if not pairs.empty:
+        with page.section("Pathways consistent in both"):
+            _draw_pathways(page, matching, pairs)
+
+
+def _map_of(page: Page, key: str) -> Atlas:
+    if key == _WHOLE:
+        return page.atlas
+    return page.cached(build_map, page.studies[key.removeprefix("study:")], seed=page.seed)
+
+
+def _draw_pathways(page: Page, matching: Matching, pairs: pd.DataFrame) -> None:
+    table = page.cached(matching.consistent, page.gene_sets).merge(pairs[["first", "second"]])
+    if table.empty:
+        page.text("No gene set goes the same way in both clusters of a match.", "empty")
+        return
+    shown = table.assign(match=table["first"] + " – " + table["second"])
+    columns = ["match", "set", "first_effect", "second_effect", "descriptive_fdr"]
+    page.table(shown[columns], "consistent_pathways", bars="first_effect")
+    page.text(
+        "Effects are Hedges' g against the rest of each map. The FDR is that of the larger map, "
+        "and descriptive, as expression also drew the clusters.",
+        "note",
+    )

@@ -1,0 +1,93 @@
+"""Is the map biology or batch, and would other settings be better?"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...core.collection import Collection
+from ...core.maps import Sweep
+from ...core.maps.meanshift import rule_of_thumb
+from ...core.maps.quality import phenotypes
+from ...core.maps.settings import Settings
+from ...core.maps.sweep import COMPONENT_COUNTS, GENE_SHARES, SEEDS, sweep
+from ...core.maps.values import VALUES
+from ...plots.maps import sweep_scores
+from ..page import Page
+
+
+def draw(page: Page) -> None:
+    atlas = page.atlas
+    page.choice(
+        "Values",
+        {name: name.title() for name in VALUES} | {"combat": "ComBat"},
+        atlas.recipe.values_for(page.studies),
+        on_change=lambda app, values: app.rebuild_map(values=values),
+    )
+    usual = rule_of_thumb(atlas.coordinates)
+    low, high = min(usual / 2, atlas.bandwidth), max(usual * 4, atlas.bandwidth)
+    page.number(
+        "Bandwidth",
+        atlas.bandwidth,
+        (np.ceil(low * 100) / 100, np.ceil(high * 100) / 100, 0.01),
+        slider=True,
+        on_change=lambda app, bandwidth: app.rebuild_map(bandwidth=float(bandwidth)),
+    )
+    phenotype = _phenotype(page)
+    if atlas.recipe.bandwidth is not None:
+        page.button("Default bandwidth", on_click=lambda app: app.rebuild_map(bandwidth=None))
+    quality = atlas.quality(phenotype)
+    scores = quality.summary()["score"]
+    page.facts({"Clusters": str(len(atlas.names))} | scores.map("{:.2f}".format).to_dict())
+    page.text(quality.warning, "warning")
+    page.text(
+        "pNMI is the clusters' agreement with the phenotype, and eNMI with the study. A map of "
+        f"biology has a high pNMI and a low eNMI; cNMI joins the two. {' '.join(atlas.notes)}",
+        "note",
+    )
+    with page.section("Neighbours"):
+        faithful = page.cached(atlas.faithfulness)
+        page.facts(faithful.summary()["score"].rename(str.title).map("{:.2f}".format).to_dict())
+        page.text(
+            f"Whether the {faithful.k} nearest on the map are near in expression, and the "
+            "reverse. A random map scores 0.5. A map of batches can score as well as any.",
+            "note",
+        )
+    with page.section("Other genes and components"):
+        if page.button("Run the sweep"):
+            _draw_sweep(page, phenotype)
+        else:
+            maps = len(GENE_SHARES) * len(COMPONENT_COUNTS) * SEEDS
+            page.text(f"Draws {maps} maps and scores each, in up to a minute.", "note")
+
+
+def _phenotype(page: Page) -> str | pd.Series | None:
+    options = {"subtypes": "Subtypes"} if page.has("subtypes") else {}
+    options |= {f"clinical:{name}": name for name in page.cached(phenotypes, page.studies)}
+    chosen = page.choice("Phenotype", options | {"none": "None"})
+    if chosen == "subtypes":
+        return page.subtypes.labels
+    return None if chosen == "none" else chosen.removeprefix("clinical:")
+
+
+def _swept(studies: Collection, settings: dict[str, Any]) -> Sweep:
+    return sweep(studies, Settings(**settings), None, GENE_SHARES, COMPONENT_COUNTS, SEEDS)
+
+
+def _draw_sweep(page: Page, phenotype: str | pd.Series | None) -> None:
+    # Without what is swept, so that adopting a setting does not start the sweep again.
+    fixed = replace(page.atlas.recipe, gene_share=None, components=None, bandwidth=None)
+    result = page.cached(_swept, page.studies, vars(fixed)).against(phenotype)
+    table = result.table
+
+    def adopt(app: Any, setting: int | None) -> None:
+        if setting is not None:
+            share, components = table.loc[int(setting), ["gene_share", "components"]]
+            app.rebuild_map(gene_share=float(share), components=int(components))
+
+    page.figure(sweep_scores(result), "map_sweep", pick="setting", on_pick=adopt)
+    page.text(f"Click a point to draw the map with its setting. {result.headline()}", "note")
+    names = {"pnmi": "pNMI", "enmi": "eNMI", "cnmi": "cNMI", "kmeans_cnmi": "k-means cNMI"}
+    shown = table[["genes", "components", *names]].rename(columns=names)
+    page.table(shown.dropna(axis=1, how="all"), "map_sweep_scores")

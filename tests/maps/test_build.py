@@ -1,0 +1,138 @@
+import numpy as np
+import pandas as pd
+import pytest
+from joblib import parallel_config
+from openTSNE.affinity import PerplexityBasedNN
+from openTSNE.nearest_neighbors import Sklearn
+from openTSNE.tsne import kl_divergence_bh, kl_divergence_fft
+from sklearn.decomposition import PCA
+from threadpoolctl import threadpool_limits
+
+import coincide_widgets as cw
+from coincide_widgets.core.maps import forces
+from coincide_widgets.core.maps.embedding import joint_affinities, principal_components
+from coincide_widgets.core.neighbours import on_lattice
+
+
+@pytest.fixture(scope="module")
+def rows():
+    return np.random.default_rng(0).normal(size=(500, 10))
+
+
+def test_affinities_match_opentsne(rows):
+    index = Sklearn(on_lattice(rows).astype(float) / 1000, k=90)
+    expected = PerplexityBasedNN(perplexity=30, knn_index=index).P
+    assert abs(joint_affinities(rows, 30) - expected).sum() < 1e-3
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1, 15])
+def test_the_gradient_matches_opentsne(rows, monkeypatch, scale):
+    joint, points = joint_affinities(rows, 30), rows[:, :2] * scale
+    _, exact = kl_divergence_bh(points, joint, 1, {"theta": 0})
+
+    def error(gradient):
+        return np.linalg.norm(gradient[1] - exact) / np.linalg.norm(exact)
+
+    assert error(forces.gradient(points, joint)) < 1e-4
+    monkeypatch.setattr(forces, "ALL_PAIRS_LIMIT", 0)
+    its_own_grid = error(kl_divergence_fft(points, joint, 1, {"min_num_intervals": 50}))
+    assert error(forces.gradient(points, joint)) < max(0.01, its_own_grid)
+
+
+@pytest.mark.parametrize("shape", [(60, 20), (20, 60), (850, 900)])
+def test_components_match_scikit_learn(shape):
+    table = np.random.default_rng(0).normal(size=shape)
+    table[:, :3] *= [30, 20, 10]
+    expected = PCA(3, svd_solver="arpack", random_state=0).fit_transform(table)
+    np.testing.assert_allclose(abs(principal_components(table, 3)), abs(expected), atol=1e-4)
+
+
+def test_the_default_map_shows_subtypes_and_the_papers_shows_studies():
+    studies = cw.simulate.collection([60] * 3, genes=400, subtypes=3, platform_shift=2)
+    quality = cw.build_map(studies).quality("true_subtype")
+    assert (quality.pnmi > 0.95, quality.enmi < 0.05, quality.warning) == (True, True, "")
+    paper = cw.build_map(studies, preset="paper")
+    assert (len(paper.genes), paper.bandwidth) == (60, 1.5)
+    assert "batch" in paper.quality("true_subtype").warning
+    assert "batch" in paper.quality().warning
+
+
+@pytest.mark.parametrize("values", ["centred", "combat"])
+def test_other_corrections_mix_the_studies(atlas, values):
+    assert cw.build_map(atlas.studies, values=values).quality("true_subtype").cnmi > 0.9
+
+
+def test_parameters_give_the_map_again_and_another_seed_does_not(atlas):
+    narrow = atlas.with_bandwidth(0.5)
+    again = cw.build_map(atlas.studies, **narrow.parameters)
+    pd.testing.assert_frame_equal(again.points, narrow.points, check_exact=True)
+    assert len(narrow.names) > len(atlas.names)
+    assert narrow.with_bandwidth(None).bandwidth == atlas.bandwidth
+    assert not np.allclose(cw.build_map(atlas.studies, seed=1).coordinates, atlas.coordinates)
+
+
+def test_the_map_does_not_depend_on_threads():
+    studies = cw.simulate.collection([300] * 3, genes=900, per_study=[[1, 2, 3], [1, 2, 3], [1]])
+    maps = []
+    for threads in 1, 2:
+        with threadpool_limits(threads), parallel_config(n_jobs=threads):
+            maps.append(cw.build_map(studies, gene_share=1).coordinates)
+    np.testing.assert_array_equal(*maps)
+
+
+@pytest.mark.parametrize("values", ["centred", "standardised"])
+def test_a_study_of_one_subtype_joins_it(values):
+    holds = [[1, 2, 3], [1, 2, 3], [2]]
+    studies = cw.simulate.collection([70, 70, 30], genes=400, subtypes=3, per_study=holds)
+    atlas = cw.build_map(studies, values=values)
+    assert studies.names[2] in atlas.lopsided
+    assert studies.names[2] in " ".join(atlas.notes)
+    assert atlas.quality("true_subtype").pnmi > 0.95
+
+
+def test_studies_with_only_their_own_batches_are_not_moved():
+    assert cw.build_map(cw.simulate.batch_only(sizes=(60,) * 4)).lopsided == ()
+
+
+def test_a_tiny_study_is_mapped_with_a_lower_perplexity(new):
+    atlas = cw.build_map(new.subset(new.expression.columns[:10]))
+    assert np.isfinite(atlas.coordinates).all()
+    assert "Lowered the perplexity to 3 for 10 samples." in atlas.notes
+    assert "perplexity 3," in atlas.methods()
+    assert len(atlas.place(new)) == 60
+
+
+def test_a_caller_cannot_change_the_map(atlas):
+    points = atlas.points
+    points.loc[:, "x"] = 0.0
+    atlas.parameters["seed"] = 9
+    assert atlas.points["x"].any()
+    assert atlas.parameters["seed"] == 0
+    with pytest.raises(ValueError, match="read-only"):
+        atlas.coordinates[0] = 0
+
+
+def test_drawing_can_be_cancelled(atlas):
+    def cancel(label, fraction):
+        if label == "Drawing the map" and fraction > 0:
+            raise cw.Cancelled
+
+    with cw.reporting(cancel), pytest.raises(cw.Cancelled):
+        cw.build_map(atlas.studies)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"values": "z"}, {"preset": "R"}, {"gene_share": 15}, {"components": 1}, {"seed": -1}],
+)
+def test_a_bad_option_is_named(new, option):
+    with pytest.raises(cw.InputError, match=next(iter(option))):
+        cw.build_map(new, **option)
+
+
+def test_too_few_samples_or_shared_genes_are_refused(new):
+    with pytest.raises(cw.InputError, match="not 4"):
+        cw.build_map(new.subset(new.expression.columns[:4]))
+    other = cw.Study("other", new.expression.rename(index=lambda gene: "X" + gene))
+    with pytest.raises(cw.InputError, match="every study measures"):
+        cw.build_map([new, other])
