@@ -8,6 +8,7 @@ from .genes import meta_rank
 from .markers import Markers, compare_genes, markers
 from .own_labels import nearest_centroid
 from .result import Subtypes
+from .scenarios import scenario_rates
 from .settings import snap
 
 __all__ = [
@@ -25,5 +26,6 @@ __all__ = [
     "markers",
     "meta_rank",
     "nearest_centroid",
+    "scenario_rates",
     "snap",
 ]

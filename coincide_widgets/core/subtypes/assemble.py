@@ -8,6 +8,7 @@ import pandas as pd
 from ..errors import InputError
 from .clustering import Clustering
 from .cohorts import selected_expression
+from .communities import LOUVAIN_NOTE
 from .consensus import cluster_means, nearest_by_distance
 from .layout import layout
 from .links import density_curve
@@ -42,6 +43,7 @@ def assemble(clustering: Clustering, parameters: dict[str, Any]) -> dict[str, An
     repeats = _place_repeats(clustering, nodes, patient_nodes)
     patient_codes[:, repeats] = states.node_codes[:, patient_nodes[repeats]]
 
+    large = [LOUVAIN_NOTE] if network.splitter.too_large else []
     return {
         "clustering": clustering,
         "arguments": parameters,
@@ -54,7 +56,7 @@ def assemble(clustering: Clustering, parameters: dict[str, Any]) -> dict[str, An
         "node_table": nodes,
         "link_table": network.links,
         "density_table": density,
-        "notes": (*clustering.notes, *_notes(clustering, nodes, parameters)),
+        "notes": (*clustering.notes, *_notes(clustering, nodes, parameters), *large),
     }
 
 

@@ -6,11 +6,16 @@ further split can raise modularity.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 TIE = 1e-9
-EXACT_NODES = 60  # in a larger component, several edges go between recomputations
+MAX_NODES = 120
+LOUVAIN_NOTE = (
+    f"Over {MAX_NODES} clusters are connected, too many for Girvan–Newman, so the communities are "
+    "those of the Louvain method, which maximises the same modularity."
+)
 
 
 @dataclass
@@ -30,7 +35,13 @@ class GirvanNewman:
     ends: np.ndarray
     weights: np.ndarray
     weight_as_length: bool = False
-    _weakest: dict[bytes, tuple[float, np.ndarray]] = field(default_factory=dict)
+    _weakest: dict[bytes, tuple[float, int]] = field(default_factory=dict)
+
+    @cached_property
+    def too_large(self) -> bool:
+        """Whether the Louvain method stands in, at every threshold."""
+        pieces = self._pieces(np.unique(self.ends), np.arange(len(self.ends)))
+        return any(len(members) > MAX_NODES for members, _ in pieces)
 
     def communities(self, edges: np.ndarray) -> tuple[np.ndarray, float]:
         """The best partition of the subgraph with these edges, and its modularity.
@@ -46,6 +57,11 @@ class GirvanNewman:
         degree = graph.sum(axis=1)
         surplus = graph - np.outer(degree, degree)
 
+        if self.too_large:
+            linked = np.flatnonzero(degree)
+            labels[linked] = _louvain(surplus[np.ix_(linked, linked)])
+            return labels, float(surplus[labels[:, None] == labels].sum())
+
         def measured(members: np.ndarray, inside: np.ndarray) -> _Part:
             block = surplus[np.ix_(members, members)]
             return _Part(members, inside, block.sum(), _most_to_gain(block))
@@ -54,7 +70,7 @@ class GirvanNewman:
         best, best_score = [part.members for part in parts], sum(part.score for part in parts)
         while sum(part.score + part.potential for part in parts) > best_score + TIE:
             part = self._next_to_cut([part for part in parts if len(part.edges)])
-            part.edges = np.setdiff1d(part.edges, self._cut(part)[1], assume_unique=True)
+            part.edges = part.edges[part.edges != self._cut(part)[1]]
             pieces = self._pieces(part.members, part.edges)
             if len(pieces) > 1:
                 parts = [other for other in parts if other is not part]
@@ -72,10 +88,10 @@ class GirvanNewman:
             parts = [part for part in parts if part.potential > 0]
         highest = max(self._cut(part)[0] for part in parts)
         tied = [part for part in parts if self._cut(part)[0] >= highest * (1 - TIE)]
-        return min(tied, key=lambda part: self._cut(part)[1][0])
+        return min(tied, key=lambda part: self._cut(part)[1])
 
-    def _cut(self, part: "_Part") -> tuple[float, np.ndarray]:
-        """A component's highest betweenness, and the edge or edges to delete next."""
+    def _cut(self, part: "_Part") -> tuple[float, int]:
+        """A component's highest betweenness, and the first edge that has it."""
         key = part.edges.tobytes()
         if key not in self._weakest:
             ends = np.searchsorted(part.members, self.ends[part.edges])
@@ -84,10 +100,8 @@ class GirvanNewman:
                 scores = _weighted_betweenness(len(part.members), ends, weights)
             else:
                 scores = _betweenness(len(part.members), ends) / weights
-            chosen = np.flatnonzero(scores >= scores.max() * (1 - TIE))[:1]
-            if len(part.members) > EXACT_NODES and len(scores) > 2 * len(part.members):
-                chosen = np.argsort(-scores, kind="stable")[: len(scores) // 50]
-            self._weakest[key] = float(scores.max()), part.edges[chosen]
+            chosen = np.argmax(scores >= scores.max() * (1 - TIE))
+            self._weakest[key] = float(scores.max()), int(part.edges[chosen])
         return self._weakest[key]
 
     def _pieces(
@@ -122,6 +136,23 @@ def _most_to_gain(block: np.ndarray) -> float:
     separable = np.triu(np.maximum(-block, 0), 1).sum() * 2
     bound = float(min(spectral, separable))
     return bound if bound > TIE else 0.0
+
+
+def _louvain(surplus: np.ndarray) -> np.ndarray:
+    """Move nodes while modularity rises, then do the same with the communities as nodes."""
+    surplus = surplus - np.diag(np.diag(surplus))
+    labels, moved = np.arange(len(surplus)), True
+    while moved:
+        moved = False
+        for node, row in enumerate(surplus):
+            pull = np.bincount(labels, row)
+            if pull.max() > pull[labels[node]] + TIE:
+                labels[node], moved = pull.argmax(), True
+    kept, labels = np.unique(labels, return_inverse=True)
+    if len(kept) == len(surplus):
+        return labels
+    members = np.eye(len(kept))[labels]
+    return _louvain(members.T @ surplus @ members)[labels]
 
 
 def _betweenness(count: int, ends: np.ndarray) -> np.ndarray:

@@ -10,7 +10,6 @@ import pandas as pd
 from ..errors import InputError
 from ..parallel import run_tasks
 from ..result import Result
-from .choose_k import agree
 from .consensus import cluster_means
 from .network import Network
 from .profiles import Profiles
@@ -108,15 +107,6 @@ def weigh_evidence(subtypes: "Subtypes", *, nulls: int = 10) -> Evidence:
     )
 
 
-def _rebuild(
-    raw: Profiles, partitions: Sequence[np.ndarray], fixed: Sequence[int | None], settings: Settings
-) -> Network:
-    agreement = None
-    if not settings.paper:
-        agreement = agree(raw, partitions, seed=settings.seed, max_k=settings.max_k)
-    return Network.build(agreement or raw, partitions, settings, fixed=fixed)
-
-
 def _shuffled(
     raw: Profiles,
     partitions: Sequence[np.ndarray],
@@ -133,7 +123,7 @@ def _shuffled(
     means = cluster_means(raw.values, raw.study)[raw.study]
     signs = random_signs(raw.present.shape, np.random.default_rng(seed))
     values = means + (raw.values - means) * signs[raw.study]
-    network = _rebuild(raw.with_values(values), partitions, fixed, settings)
+    network = Network.from_raw(raw.with_values(values), partitions, settings, fixed=fixed)
     edges = (network.links["weight"] >= threshold).sum()
     return int(edges), int(network.node_codes(threshold).max() + 1)
 
@@ -150,8 +140,12 @@ def _without(
     others = [other for other in range(len(partitions)) if other != study]
     # The study left out may have been one of the few that a subtype needs.
     settings = replace(settings, min_studies=min(settings.min_studies, len(others)))
-    kept = [partitions[other] for other in others], [fixed[other] for other in others]
-    network = _rebuild(raw.only(raw.study != study), *kept, settings)
+    network = Network.from_raw(
+        raw.only(raw.study != study),
+        [partitions[other] for other in others],
+        settings,
+        fixed=[fixed[other] for other in others],
+    )
     return network.patient_codes(network.node_codes(threshold), 0.0)
 
 

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from .communities import LOUVAIN_NOTE
+
 if TYPE_CHECKING:
     from .result import Subtypes
 
@@ -12,6 +14,7 @@ def describe(subtypes: "Subtypes") -> str:
     origin = "listed in advance" if isinstance(given.get("genes"), tuple) else "chosen by meta-rank"
     if "exclude" in given:
         origin += f", after excluding a list of {len(given['exclude'])}"
+    finder = "Louvain" if LOUVAIN_NOTE in subtypes.notes else "Girvan–Newman"
     sentences = [
         f"Subtypes were sought in {len(subtypes.clustering.used)} studies with CoINcIDE "
         f"(Planey and Gevaert 2016){', as published' if paper else ''}, "
@@ -22,7 +25,7 @@ def describe(subtypes: "Subtypes") -> str:
         f"with a nearest-neighbour fraction of at least {settings['min_fraction']:g}, "
         f"p ≤ {settings['max_p']:g} against {settings['nulls']:,} null centroid sets and a "
         f"similarity of at least {subtypes.threshold:g}.",
-        f"Girvan–Newman communities spanning at least {settings['min_studies']} studies were taken "
+        f"{finder} communities spanning at least {settings['min_studies']} studies were taken "
         f"as subtypes, of which there were {len(subtypes.present) or 'none'} "
         f"(seed {subtypes.seed}).",
     ]

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 import pandas as pd
 
-from .choose_k import Agreement
+from .choose_k import Agreement, agree
 from .communities import GirvanNewman
 from .links import LOWEST_SUGGESTION, find_links, valleys
 from .profiles import Profiles
@@ -35,6 +35,21 @@ class Network:
     nodes: np.ndarray
     comparison: Comparison
     links: pd.DataFrame
+
+    @classmethod
+    def from_raw(
+        cls,
+        raw: Profiles,
+        partitions: Sequence[np.ndarray],
+        settings: Settings,
+        *,
+        fixed: Sequence[int | None],
+    ) -> "Network":
+        """`build`, after aligning the studies and agreeing their k unless the preset is on."""
+        if settings.paper:
+            return cls.build(raw, partitions, settings, fixed=fixed)
+        agreement = agree(raw, partitions, seed=settings.seed, max_k=settings.max_k)
+        return cls.build(agreement, partitions, settings, fixed=fixed)
 
     @classmethod
     def build(
@@ -107,7 +122,7 @@ class Network:
     def node_codes(self, threshold: float) -> np.ndarray:
         """Each cluster's subtype, numbered in order of appearance, or -1."""
         edges = np.flatnonzero(self.links["weight"].to_numpy() >= threshold)
-        labels = self._splitter.communities(edges)[0]
+        labels = self.splitter.communities(edges)[0]
         return prune(labels, self.comparison.study, self.settings.min_studies)
 
     def patient_codes(self, node_codes: np.ndarray, floor: float) -> np.ndarray:
@@ -117,7 +132,7 @@ class Network:
         return np.append(node_codes, -1)[self.nodes]
 
     @cached_property
-    def _splitter(self) -> GirvanNewman:
+    def splitter(self) -> GirvanNewman:
         ends, weights = self.links[["source", "target"]].to_numpy(), self.links["weight"].to_numpy()
         return GirvanNewman(len(self.comparison.study), ends, weights, self.settings.paper)
 

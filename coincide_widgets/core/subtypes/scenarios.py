@@ -1,0 +1,75 @@
+"""True and false positive rates of edges in the paper's seven simulated scenarios."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from ..parallel import run_tasks
+from ..simulate import SCENARIOS, scenario
+from .network import Network
+from .profiles import Profiles
+from .settings import Settings, snap
+
+
+def scenario_rates(
+    scenarios: Sequence[int] = tuple(SCENARIOS),
+    *,
+    noise: Sequence[float] = (0.0, 0.4, 0.8, 1.2, 1.6, 2.0, 2.4),
+    thresholds: Sequence[float] = (0.3,),
+    replicates: int = 5,
+    preset: str | None = "paper",
+    realistic: bool = False,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Link the given clusters of simulated studies, and score the edges against the truth.
+
+    Parameters
+    ----------
+    noise, realistic
+        As in `cw.simulate.scenario`.
+    replicates
+        Simulations to average at each noise level. The paper ran 50.
+
+    Returns
+    -------
+    By ``scenario``, ``noise`` and ``threshold``: ``tpr`` and ``fpr``, the shares of same-tissue
+    and of different-tissue pairs of clusters, from different studies, that are joined.
+    """
+    grid = [snap(threshold) for threshold in thresholds]
+    tasks = [
+        (
+            number,
+            level,
+            realistic,
+            grid,
+            Settings.resolve({"preset": preset, "seed": seed + run}, 10),
+        )
+        for number, level, run in product(scenarios, noise, range(max(replicates, 1)))
+    ]
+    runs = pd.concat(run_tasks(_score, tasks, "Simulating scenarios"))
+    return runs.groupby(["scenario", "noise", "threshold"], as_index=False).mean()
+
+
+def _score(
+    number: int, noise: float, realistic: bool, thresholds: list[float], settings: Settings
+) -> pd.DataFrame:
+    # The paper's studies share samples on purpose, so no repeat is removed here.
+    studies = scenario(number, noise, realistic=realistic, seed=settings.seed)
+    matrices = [study.expression for study in studies]
+    given = [pd.factorize(study.clinical["true_subtype"]) for study in studies]
+    raw = Profiles.stack(matrices, matrices[0].index)
+    partitions = [codes[None] for codes, _ in given]
+    network = Network.from_raw(raw, partitions, settings, fixed=[0] * len(given))
+
+    tissue, study = np.concatenate([names for _, names in given]), network.comparison.study
+    same, between = tissue[:, None] == tissue, study[:, None] < study
+    links = network.links
+    true = same[links["source"], links["target"]]
+    joined = links["weight"].to_numpy() >= np.array(thresholds)[:, None]
+    rates = {
+        "tpr": (joined & true).sum(axis=1) / (same & between).sum(),
+        "fpr": (joined & ~true).sum(axis=1) / (~same & between).sum(),
+    }
+    return pd.DataFrame({"scenario": number, "noise": noise, "threshold": thresholds, **rates})

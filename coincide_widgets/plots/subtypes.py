@@ -1,0 +1,121 @@
+"""Figures of consensus clustering, of subtypes' stability, and of the paper's simulations."""
+
+import numpy as np
+import pandas as pd
+from bokeh.layouts import column, row
+from bokeh.models import ColorBar, Column, HoverTool, LinearColorMapper
+from bokeh.palettes import interp_palette
+from bokeh.plotting import figure
+
+from ..core.errors import InputError
+from ..core.simulate import SCENARIOS
+from ..core.subtypes import Consensus, Evidence
+from ..core.subtypes.consensus import AMBIGUOUS
+from .style import DIVERGING, INK, base_figure, colour
+
+__all__ = ["consensus_cdf", "consensus_heatmap", "pac", "scenario_rates", "stability"]
+
+_MOST_PIXELS = 300
+
+
+def consensus_heatmap(consensus: Consensus, k: int) -> figure:
+    """How often each two patients were clustered together, ordered by cluster."""
+    matrix = consensus.matrix(k).to_numpy()
+    labels = consensus.labels(k).to_numpy()[consensus.resampled]
+    same = labels[:, None] == labels
+    order = np.lexsort((-(matrix * same).sum(axis=1), labels))
+    count = len(order)
+    shown = order[np.linspace(0, count - 1, min(count, _MOST_PIXELS)).astype(int)]
+
+    plot = base_figure("Cluster", x_range=(0, count), y_range=(0, count), height=340)
+    plot.update(sizing_mode="fixed", width=390)
+    mapper = LinearColorMapper(
+        palette=interp_palette(("#F2F5F8", DIVERGING[0]), 50), low=0, high=100
+    )
+    image = np.round(100 * matrix[np.ix_(shown[::-1], shown)]).astype(np.uint8)
+    plot.image([image], x=0, y=0, dw=count, dh=count, color_mapper=mapper)
+    sizes = np.bincount(labels)[1:]
+    ends = np.cumsum(sizes)
+    starts, middles = ends - sizes, (ends - sizes / 2).tolist()
+    plot.quad(starts, ends, count - starts, count - ends, fill_color=None, line_color=colour(1))
+    for axis, ticks in (plot.xaxis, middles), (plot.yaxis, [count - x for x in middles]):
+        axis.ticker = ticks
+        axis.major_label_overrides = {tick: str(number) for number, tick in enumerate(ticks, 1)}
+    bar = ColorBar(color_mapper=mapper, width=8, padding=4, title="Clustered together (%)")
+    bar.update(title_text_font_style="normal", background_fill_color=None)
+    plot.add_layout(bar, "right")
+    plot.grid.visible = False
+    return plot
+
+
+def consensus_cdf(consensus: Consensus, k: int | None = None) -> figure:
+    """The distribution of consensus at each k, with ``k`` marked. Flat means clear clusters."""
+    plot = base_figure("Consensus", "Share of pairs", x_range=(0, 1), y_range=(0, 1.02), height=220)
+    plot.quad(*AMBIGUOUS, 1.02, 0, color=INK, fill_alpha=0.08, line_color=None)
+    grid, lines = np.linspace(0, 1, 101), []
+    for each in consensus.scores.index:
+        matrix = consensus.matrix(each).to_numpy()
+        pairs = np.sort(matrix[np.triu_indices(len(matrix), 1)])
+        share = np.searchsorted(pairs, grid, side="right") / len(pairs)
+        look = {"color": colour(0), "width": 3} if each == k else {"color": INK, "alpha": 0.55}
+        source = pd.DataFrame({"consensus": grid, "share": share, "k": each})
+        lines.append(plot.line("consensus", "share", source=source, **look))
+    plot.add_tools(HoverTool(tooltips=[("k", "@k")], renderers=lines))
+    return plot
+
+
+def pac(consensus: Consensus, k: int | None = None) -> figure:
+    """The proportion of ambiguous clustering at each k, with ``k`` marked. Lower is clearer."""
+    scores = consensus.scores.reset_index()
+    scores["colour"] = np.where(scores["k"] == k, colour(0), INK)
+    scores["choice"] = scores["k"].astype(str)
+    top = 1.15 * max(scores["pac"].max(), 0.05)
+    plot = base_figure("k", "PAC", y_range=(-0.06 * top, top), height=220)
+    plot.line("k", "pac", source=scores[["k", "pac"]], color=INK)
+    dots = plot.scatter("k", "pac", source=scores, size=10, color="colour")
+    plot.add_tools(HoverTool(tooltips=[("k", "@k"), ("PAC", "@pac{0.000}")], renderers=[dots]))
+    plot.xaxis.ticker = scores["k"].tolist()
+    return plot
+
+
+def stability(evidence: Evidence) -> figure:
+    """Each subtype's overlap with its match when one study is left out: a dot a study."""
+    table = evidence.leave_one_out
+    if table.empty:
+        raise InputError("Leaving a study out needs a subtype and at least three studies.")
+    dots = table.melt(var_name="subtype", value_name="jaccard", ignore_index=False).reset_index()
+    dots["colour"] = [colour(int(name[1:]) - 1) for name in dots["subtype"]]
+    offsets = np.tile(np.linspace(-0.25, 0.25, len(table)), table.shape[1])
+    source = dots.to_dict("list") | {"y": list(zip(dots["subtype"], offsets, strict=True))}
+    plot = base_figure(
+        "Patients shared with the subtype found without that study (Jaccard index)",
+        x_range=(-0.02, 1.02),
+        y_range=table.columns[::-1].tolist(),
+        height=60 + 34 * table.shape[1],
+    )
+    plot.scatter("jaccard", "y", source=source, size=8, color="colour", fill_alpha=0.6)
+    plot.add_tools(HoverTool(tooltips=[("Without", "@left_out"), ("Jaccard", "@jaccard{0.00}")]))
+    return plot
+
+
+def scenario_rates(rates: pd.DataFrame, threshold: float = 0.3) -> Column:
+    """True and false positive rates of edges by noise, from `cw.subtypes.scenario_rates`."""
+    rates = rates[np.isclose(rates["threshold"], threshold)]
+    if rates.empty:
+        raise InputError(f"The table has no rates at a threshold of {threshold:g}.")
+    panels = []
+    for number, part in rates.groupby("scenario"):
+        title = f"{number}. {SCENARIOS[number].description}"
+        plot = base_figure("Simulated noise (SD)", title=title, y_range=(-0.05, 1.05), height=170)
+        plot.title.update(text_font_size="11px", text_font_style="normal")
+        for rate, code, dash in ("tpr", 0, "solid"), ("fpr", 5, "dashed"):
+            look = {"color": colour(code), "line_dash": dash, "width": 2}
+            legend = {} if panels else {"legend_label": rate.upper()}
+            plot.line("noise", rate, source=part, **look, **legend)
+        if not panels:
+            plot.legend.update(
+                location="center_left", border_line_color=None, background_fill_alpha=0
+            )
+        panels.append(plot)
+    pairs = [row(panels[i : i + 2], sizing_mode="stretch_width") for i in range(0, len(panels), 2)]
+    return column(pairs, sizing_mode="stretch_width")
