@@ -96,6 +96,8 @@ def parse_table(
     header, lines = _full_header(head[start], head[start + 1 :]), lines[start + 1 :]
     if matrix and lines and decimal in (None, ".", ","):
         check_header(header, head[min(start + 1, len(head) - 1)])
+        while len(lines) > 1 and separator not in lines[-1] and is_remark(lines[-1:]):
+            notes.append(f"Skipped the remark {some([lines.pop()])!r}.")
         table = _regular_matrix(header, lines, separator, decimal)
         if table is not None:
             return table
@@ -171,8 +173,8 @@ def _checked_widths(
 def _regular_matrix(
     header: list[str], lines: list[str], separator: str, decimal: str | None
 ) -> pd.DataFrame | None:
-    """Parse plain numbers with Arrow, at twice pandas' speed. None if any row needs more care."""
-    if "" in header[1:] or separator == " ":
+    """Parse plain numbers with Arrow, on every core. None if any row needs more care."""
+    if "" in header[1:-1] or separator == " ":
         return None
     # Should a comma occur among the values after all, Arrow fails and the careful path sees it.
     if decimal is None and (separator == "," or (separator == "\t" and "," not in lines[0])):
@@ -188,6 +190,8 @@ def _regular_matrix(
         str(at): pa.string() if at == 0 or is_annotation(name) else pa.float64()
         for at, name in enumerate(header)
     }
+    named = list(types) if header[-1] else list(types)[:-1]
+    types |= dict.fromkeys(set(types) - set(named), pa.null())
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer("\n".join(lines).encode()),
@@ -197,6 +201,6 @@ def _regular_matrix(
         )
     except pa.ArrowInvalid:
         return None
-    frame = table.to_pandas()
-    frame.columns = pd.Index(header)
+    frame = table.select(named).to_pandas()
+    frame.columns = pd.Index(header[: len(named)])
     return frame

@@ -132,6 +132,9 @@ def scan(folder: Path, *, inner: bool = False) -> Contents:
     own = _group(folder, roles)
     if inner and len(own) == 1 and not portal and not re.match(r"G[DS][SE]\d", own[0].name):
         own[0].name = folder.name
+    for study in own:
+        if study.name in [other.name for other in contents.studies]:
+            study.name = study.matrix[0].name
     for study in contents.studies:
         study.nearby = study.nearby + roles["clinical"]
     contents.studies = sorted(own + contents.studies, key=lambda study: study.name)
@@ -175,7 +178,8 @@ def _group(folder: Path, roles: dict[str, list[Path]]) -> list[StudyFiles]:
         study.clinical += [path for path, others in labels.items() if study.matrix[0] in others]
     if roles["sample counts"]:
         sheet = next(iter(roles["sample sheet"]), None)
-        studies.append(StudyFiles(fallback, sorted(roles["sample counts"]), sample_sheet=sheet))
+        name = f"{fallback}-counts" if fallback in names else fallback
+        studies.append(StudyFiles(name, sorted(roles["sample counts"]), sample_sheet=sheet))
         owners[fallback.lower()].append(studies[-1])
     strays: list[Path] = []
     for role in ("clinical", "cls", "platform", *list(_ROLE_WORDS)[:4]):

@@ -91,9 +91,13 @@ def labelled(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     at = _label_column(table)
     labels = as_text(table.iloc[:, at]).rename(table.columns[at] or None)
     # R and pandas write row numbers, under no heading, before a table that has its own names.
-    others = np.setdiff1d(np.arange(table.shape[1]), [at, at if table.columns[0] else 0])
-    table = table.iloc[:, others if at else slice(1, None)]
-    table.index = labels
+    names, dropped = table.columns, {at} if table.columns[0] else {at, 0}
+    # Deleting from a shallow copy leaves the values where they are; selecting would copy them.
+    table = table.copy(deep=False)
+    table.index, table.columns = labels, range(len(names))
+    for position in dropped:
+        del table[position]
+    table.columns = names[table.columns]
     if table.empty:
         raise InputError("It has no values beside its names. Check that it is a matrix.")
     # TCGA's files name the unit under every sample.

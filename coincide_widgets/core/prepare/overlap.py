@@ -73,7 +73,8 @@ def overlap_warnings(genes: Mapping[str, pd.Index]) -> list[str]:
     warnings: list[str] = []
     while len(names) > 1 and len(warnings) < _MOST_WARNINGS:
         shared, without = present.all(axis=0).sum(), _shared_without(present)
-        if shared >= min(ENOUGH_GENES, np.median(present.sum(axis=1)) / 2):
+        enough = ENOUGH_GENES / 2 if warnings else ENOUGH_GENES
+        if shared >= min(enough, np.median(present.sum(axis=1)) / 2):
             break
         worst = np.lexsort((without, np.array(kinds) != usual))[-1]
         name, kind = names.pop(worst), kinds.pop(worst)
