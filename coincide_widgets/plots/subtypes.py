@@ -103,7 +103,7 @@ def scenario_rates(rates: pd.DataFrame, threshold: float = 0.3) -> Column:
     rates = rates[np.isclose(rates["threshold"], threshold)]
     if rates.empty:
         raise InputError(f"The table has no rates at a threshold of {threshold:g}.")
-    panels = []
+    panels: list[figure] = []
     for number, part in rates.groupby("scenario"):
         title = f"{number}. {SCENARIOS[number].description}"
         plot = base_figure("Simulated noise (SD)", title=title, y_range=(-0.05, 1.05), height=170)

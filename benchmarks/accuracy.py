@@ -1,0 +1,181 @@
+"""The scoreboard: how right the defaults are, beside the published method and concatenation.
+
+``python -m benchmarks.accuracy [ROW ...]`` prints it as Markdown.
+"""
+
+import sys
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import adjusted_rand_score
+
+import coincide_widgets as cw
+
+from . import map_accuracy
+
+SEEDS = 10
+NULL_RUNS = 20
+PAPER_THRESHOLD = 0.15
+
+METHODS = {
+    "defaults": cw.discover,
+    "paper": partial(cw.discover, preset="paper", threshold=PAPER_THRESHOLD),
+    "BMC": partial(cw.subtypes.concatenate, method="bmc"),
+    "ComBat": partial(cw.subtypes.concatenate, method="combat"),
+}
+
+leukaemia, breast = cache(map_accuracy.leukaemia), cache(map_accuracy.breast)
+
+
+@cache
+def ovarian():
+    return cw.load(map_accuracy.DATA / "ovarian-panel")
+
+
+def ari(labels, truth):
+    """The adjusted Rand index over patients with a truth; the unassigned are one more group."""
+    known = truth.notna().to_numpy()
+    return adjusted_rand_score(truth[known], labels.cat.codes[known])
+
+
+def majorities(labels, truth):
+    """Each patient's group's most common truth; missing for the unassigned."""
+    table = pd.crosstab(labels.astype(object).to_numpy(), truth.to_numpy())
+    return labels.astype(object).map(table.idxmax(axis=1).to_dict() if len(table) else {})
+
+
+def false_edges(subtypes):
+    """The share of edges whose two clusters are mostly of different true subtypes."""
+    truth = subtypes.studies.clinical["true_subtype"].to_numpy()
+    main = pd.crosstab(subtypes.patient_nodes, truth).idxmax(axis=1)
+    edges = subtypes.edges
+    return np.mean(main[edges["source"]].to_numpy() != main[edges["target"]].to_numpy())
+
+
+def separate_groups(found):
+    return list(found.shapes().values()).count("separate group")
+
+
+def against(studies, column, found):
+    return {
+        "subtypes": found.labels.nunique(),
+        "assigned": found.labels.notna().mean(),
+        "ARI": ari(found.labels, studies.clinical[column]),
+    }
+
+
+def score_leukaemia(seed, method):
+    found = method(leukaemia(), seed=seed)
+    shapes = {"separate groups": separate_groups(found)} if isinstance(found, cw.Subtypes) else {}
+    return against(leukaemia(), "karyotype", found) | shapes
+
+
+def score_ovarian(seed, method):
+    return against(ovarian(), "verhaak_subtype", method(ovarian(), seed=seed))
+
+
+def score_breast(seed, method):
+    labels, er = method(breast(), seed=seed).labels, breast().clinical["er"]
+    return {"ER agrees": (majorities(labels, er) == er)[er.notna()].mean()}
+
+
+def score_batches(seed, method):
+    found = method(cw.simulate.batch_only(seed=seed), seed=seed)
+    # Concatenation says "no subtype" by returning one cluster.
+    return {"runs with a subtype": found.labels.nunique() > (not isinstance(found, cw.Subtypes))}
+
+
+def score_gradient(seed, method):
+    found = method(cw.simulate.gradient(breast()["EXPO"], seed=seed), seed=seed)
+    return {"runs with a separate group": separate_groups(found) > 0}
+
+
+def with_one_karyotype(studies, seed):
+    """For each karyotype, the studies and a fourth: half of one study's patients who have it."""
+    rng = np.random.default_rng(seed)
+    for turn, karyotype in enumerate(sorted(studies.clinical["karyotype"].unique())):
+        source = studies.studies[(turn + seed) % len(studies)]
+        held = rng.permutation(source.clinical.query("karyotype == @karyotype").index)[::2]
+        kept = source.subset(~source.clinical.index.isin(held))
+        fourth = cw.Study("fourth", source.expression[held], log=False)
+        yield karyotype, cw.Collection([*(kept if s is source else s for s in studies), fourth])
+
+
+def lopsided(studies, seed, method):
+    """By karyotype: the share of a fourth study, of that karyotype only, that joins it."""
+    shares = {}
+    for karyotype, collection in with_one_karyotype(studies, seed):
+        labels = method(collection, seed=seed).labels
+        # The fourth study has no karyotype column, so only the others name the subtypes.
+        joined = majorities(labels, collection.clinical["karyotype"])["fourth"]
+        shares[karyotype] = (joined == karyotype).mean()
+    return pd.Series(shares)
+
+
+def score_lopsided(seed, method):
+    scores = {"join their karyotype": lopsided(leukaemia(), seed, method).mean()}
+    if method is cw.discover:
+        scores["on the map"] = map_accuracy.lopsided_on_map(leukaemia(), seed).mean()
+    return scores
+
+
+def score_classify(seed, method):
+    scores = map_accuracy.classify_er(breast(), seed, **getattr(method, "keywords", {}))
+    return {"ER in the worst study": scores.min()}
+
+
+def score_make_up(seed, method):
+    studies = cw.simulate.collection((80,) * 10, per_study=(1, 4), seed=seed)
+    found = method(studies, seed=seed)
+    assigned = found.labels.dropna()
+    scores = {"false edges": false_edges(found)} if isinstance(found, cw.Subtypes) else {}
+    return scores | {
+        "assigned": len(assigned) / len(found.labels),
+        "ARI of the assigned": ari(assigned, studies.clinical["true_subtype"][assigned.index]),
+    }
+
+
+class Row(NamedTuple):
+    score: object
+    methods: tuple = tuple(METHODS)
+    runs: int = SEEDS
+
+
+ROWS = {
+    "leukaemia": Row(score_leukaemia),
+    "ovarian": Row(score_ovarian),
+    "breast": Row(score_breast),
+    "batches": Row(score_batches, runs=NULL_RUNS),
+    "gradient": Row(score_gradient, ("defaults",), NULL_RUNS),
+    "lopsided": Row(score_lopsided),
+    "classify": Row(score_classify, ("defaults",)),
+    "make-up": Row(score_make_up),
+}
+
+
+def cell(runs):
+    """The median of the runs, and the worst in brackets."""
+    if runs.dtype == bool:
+        return f"{runs.sum()} of {len(runs)}"
+    if runs.dtype == int:
+        return f"{runs.median():g} ({runs.min()} to {runs.max()})"
+    worst = runs.max() if runs.name == "false edges" else runs.min()
+    return f"{runs.median():.3f} ({worst:.3f})"
+
+
+def main(names):
+    print("| Collection | Measure | " + " | ".join(METHODS) + " |\n" + "|---" * 6 + "|")
+    for name in names:
+        row, cells = ROWS[name], {}
+        for method in row.methods:
+            runs = pd.DataFrame([row.score(seed, METHODS[method]) for seed in range(row.runs)])
+            cells[method] = {measure: cell(runs[measure]) for measure in runs}
+        for measure in cells["defaults"]:
+            values = [cells.get(method, {}).get(measure, "") for method in METHODS]
+            print(f"| {name} | {measure} | " + " | ".join(values) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ROWS)

@@ -1,0 +1,122 @@
+"""What the defaults find, and what they refuse to find."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+import coincide_widgets as cw
+from benchmarks import accuracy, map_accuracy
+
+
+def discover(studies, **options):
+    return cw.discover(studies, resamples=10, **options)
+
+
+def own_batches(seed, studies, strength):
+    """Genes of unequal variance, all of which each study's own batch effect touches."""
+    rng = np.random.default_rng(seed)
+    baseline, spread = rng.normal(7, 2, (150, 1)), rng.lognormal(0, 0.4, (150, 1))
+    for number in range(studies):
+        batch = np.outer(rng.normal(0, strength, 150), rng.random(40) < 0.5)
+        values = pd.DataFrame(baseline + spread * (rng.normal(size=(150, 40)) + batch))
+        yield cw.Study(
+            f"s{number}", values.add_prefix(f"s{number}-").rename("g{}".format), log=False
+        )
+
+
+@pytest.mark.parametrize(("studies", "strength"), [(8, 1.5), (8, 0), (24, 1.5)])
+@pytest.mark.parametrize("seed", range(2))
+def test_subtype_free_studies_give_no_subtype(seed, studies, strength):
+    found = discover(own_batches(seed, studies, strength))
+    assert found.labels.isna().all()
+    assert "share no subtype" in found.explanation
+
+
+def test_the_preset_invents_subtypes_and_its_fdr_says_so():
+    found = discover(cw.simulate.batch_only(), preset="paper", threshold=0.1)
+    assert found.present
+    assert found.evidence(nulls=3).fdr > 0.3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_studies_of_different_make_up(seed):
+    found = discover(cw.simulate.collection((70,) * 8, per_study=(1, 4), seed=seed))
+    assert accuracy.false_edges(found) <= 0.03
+    assert accuracy.ari(found.labels, found.studies.clinical["true_subtype"]) >= 0.95
+    assert set(found.shapes().values()) == {"separate group"}
+
+
+@pytest.mark.parametrize("count", [2, 6])
+def test_the_number_of_subtypes_follows_the_data(count):
+    studies = cw.simulate.collection((100,) * 4, subtypes=count, marker_share=0.1)
+    assert len(discover(studies).present) == count
+
+
+def test_patients_of_an_unreplicated_subtype_stay_unassigned():
+    make_up = [[1, 2, 3], [1, 2, 3], [1, 2, 3, 4], [1, 2, 3], [5]]
+    found = discover(cw.simulate.collection((80,) * 5, subtypes=5, per_study=make_up))
+    alone = found.studies.clinical["true_subtype"].isin(["T4", "T5"])
+    assert found.labels[alone].isna().mean() > 0.85
+    assert found.labels[~alone].notna().mean() > 0.98
+
+
+def test_a_shared_gradient_is_called_one(demo):
+    found = discover(cw.simulate.gradient(demo.studies[0], sizes=(100,) * 4))
+    assert set(found.shapes().values()) == {"slice of a gradient"}
+
+
+def test_a_copied_study_does_not_replicate_itself():
+    first, second = cw.simulate.collection((60, 60))
+    found = discover([first, second, cw.Study("copy", first.expression, log=False)])
+    assert len(found.k) == 2
+    assert len(found.assignments) == 180
+    assert any("left out" in note for note in found.notes)
+
+
+def test_repeats_get_a_subtype_but_are_not_counted():
+    first, second, third = cw.simulate.collection((60, 60, 60))
+    joined = pd.concat([third.expression, first.expression.iloc[:, :10]], axis=1)
+    found = discover([first, second, cw.Study("third", joined, log=False)], genes=100)
+    repeats = found.assignments[~found.studies.counted]
+    assert len(repeats) == 10
+    assert repeats["cluster"].notna().all()
+    assert found.nodes["size"].sum() == 180
+    assert found.summary()["patients"].sum() <= 180
+
+
+@pytest.fixture(scope="module")
+def leukaemia(shared):
+    return map_accuracy.leukaemia()
+
+
+def test_the_preset_on_leukaemia_matches_the_authors_code(leukaemia):
+    found = cw.discover(leukaemia, preset="paper", threshold=0.15)
+    assert found.k == {"Verhaak": 4, "Balgobind": 3, "Kohlmann": 2}
+    assert (len(found.edges), len(found.present)) == (7, 2)
+    assert found.labels.notna().sum() == pytest.approx(198, abs=3)
+
+
+def test_the_three_karyotypes_are_separate_groups(leukaemia):
+    found = cw.discover(leukaemia)
+    assert list(found.shapes().values()) == ["separate group"] * 3
+    assert adjusted_rand_score(found.labels.cat.codes, leukaemia.clinical["karyotype"]) >= 0.7
+
+
+def test_a_study_of_one_karyotype_joins_it(leukaemia):
+    assert accuracy.lopsided(leukaemia, 0, accuracy.METHODS["defaults"]).mean() >= 0.8
+
+
+def test_ovarian_subtypes(shared):
+    studies = cw.load(shared / "data" / "ovarian-panel")
+    found = cw.discover(studies)
+    assert len(found.present) == 4
+    assert found.labels.notna().mean() >= 0.9
+    assert accuracy.ari(found.labels, studies.clinical["verhaak_subtype"]) >= 0.36
+
+
+def test_the_papers_scenarios():
+    rates = cw.subtypes.scenario_rates(noise=[0.4], replicates=1).set_index("scenario")
+    assert (rates["tpr"].loc[:6] > 0.8).all()
+    assert rates["tpr"].loc[7] <= 0.55
+    assert (rates["fpr"] <= 0.01).all()

@@ -1,0 +1,183 @@
+"""The result of discover, its options, and bad input."""
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+import coincide_widgets as cw
+
+
+@pytest.fixture(scope="module")
+def studies():
+    return cw.simulate.collection((50, 40, 60, 45), genes=300, subtypes=3, missing_genes=0.05)
+
+
+@pytest.fixture(scope="module")
+def found(studies):
+    return cw.discover(studies, genes=80, resamples=20, seed=3)
+
+
+def assert_same(first, second):
+    pd.testing.assert_frame_equal(first.assignments, second.assignments)
+    pd.testing.assert_frame_equal(first.edges, second.edges, check_exact=True)
+    np.testing.assert_array_equal(first.patient_codes, second.patient_codes)
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_results_do_not_depend_on_the_workers(studies, found, jobs):
+    with joblib.parallel_config(n_jobs=jobs):
+        assert_same(cw.discover(studies, **found.parameters), found)
+
+
+def test_parameters_reproduce_a_refined_result(studies, found):
+    refined = found.at(0.3).refine(k={"sim1": 2}, min_studies=2).refine(k={"sim2": 5})
+    assert (refined.k["sim1"], refined.k["sim2"], refined.threshold) == (2, 5, 0.3)
+    assert refined.settings["min_studies"] == 2
+    assert_same(cw.discover(studies, **refined.parameters), refined)
+    assert refined.refine(k={"sim1": None, "sim2": None}).k == found.k
+
+
+def test_every_state_is_what_at_gives(demo_subtypes):
+    assert demo_subtypes.at(0.3012).threshold == 0.3
+    for step in range(0, 201, 10):
+        there, state = demo_subtypes.at(step / 200), demo_subtypes.state_of[step]
+        assert (there.labels.cat.codes == demo_subtypes.patient_codes[state]).all()
+        assert (there.edges["weight"] >= there.threshold).all()
+        support = there.nodes.groupby("subtype", observed=True)["study"].nunique()
+        assert (support >= 3).all()
+        assert set(there.labels.dropna()) <= set(support.index)
+        assert bool(there.explanation) == support.empty
+
+
+def test_a_merger_keeps_the_larger_name(demo_subtypes):
+    apart, merged = demo_subtypes, demo_subtypes.at(0)
+    assert apart.present == apart.names[: len(apart.present)]
+    assert len(merged.present) < len(apart.present)
+    nodes = apart.nodes.assign(merged=merged.nodes["subtype"])
+    sizes = nodes.pivot_table("size", "subtype", "merged", "sum", observed=True)
+    assert sizes.idxmax().tolist() == sizes.columns.tolist()
+
+
+def test_tables_are_copies(found):
+    before = found.assignments
+    for table in found.nodes, found.links, found.density, found.labels, found.coverage:
+        table.iloc[0] = table.iloc[-1]
+    found.parameters.clear()
+    pd.testing.assert_frame_equal(found.assignments, before)
+    assert found.nodes["node"].is_unique
+    assert found.seed == 3
+    assert found.graph.number_of_edges() == len(found.edges)
+
+
+def test_gene_lists_and_exclusion(studies, found):
+    listed = cw.discover(studies, genes=[*found.genes, "absent"], resamples=5)
+    assert listed.genes == found.genes
+    assert any("absent" in note for note in listed.notes)
+    others = cw.discover(studies, genes=80, exclude=found.genes[:30], resamples=5)
+    assert not set(others.genes) & set(found.genes[:30])
+    assert len(others.genes) >= 80
+
+
+def test_own_labels_in_every_form(studies):
+    truth = studies.clinical["true_subtype"]
+    by_column = cw.discover(studies, clusters="true_subtype")
+    assert by_column.assignments["cluster"].tolist() == truth.tolist()
+    assert adjusted_rand_score(by_column.labels.cat.codes, truth) == 1
+    as_lists = {name: truth[name].tolist() for name in studies.names}
+    for form in truth[::-1], as_lists, by_column.assignments:
+        assert_same(cw.discover(studies, clusters=form), by_column)
+
+
+def test_unlabelled_samples_stay_unassigned(studies):
+    partial = studies.clinical["true_subtype"].drop("sim4").iloc[5:]
+    found = cw.discover(studies, clusters=partial)
+    assert found.labels.notna().sum() == len(partial)
+    assert any("sim4" in note for note in found.notes)
+
+
+def test_own_centroids(studies):
+    first, truth = studies.studies[0], studies.clinical["true_subtype"]
+    centred = first.expression.sub(first.expression.mean(axis=1), axis=0)
+    centroids = centred.T.groupby(first.clinical["true_subtype"]).mean().T
+    found = cw.discover(studies, centroids=centroids)
+    assert (found.assignments["cluster"] == truth.to_numpy()).mean() > 0.95
+    assert len(found.present) == 3
+
+
+def test_two_studies_suffice(studies):
+    found = cw.discover(studies.only(["sim1", "sim2"]), resamples=10)
+    assert (len(found.present), found.settings["min_studies"]) == (3, 2)
+
+
+def test_a_study_needs_half_the_genes(studies, found):
+    *others, last = studies
+    for share, kept in (0.7, True), (0.3, False):
+        genes = last.expression.index.intersection(found.genes[: int(share * len(found.genes))])
+        partial = cw.Study(last.name, last.expression.loc[genes], log=False)
+        result = cw.discover([*others, partial], genes=found.genes, resamples=5)
+        assert result.labels[last.name].notna().any() == kept
+        assert result.coverage[last.name] == pytest.approx(share, abs=0.06)
+
+
+@pytest.mark.parametrize("preset", [None, "paper"])
+def test_tiny_studies(preset):
+    found = cw.discover(cw.simulate.collection((4, 5, 6), genes=12), preset=preset, resamples=5)
+    assert len(found.assignments) == 15
+    assert found.evidence(nulls=1).table.index.tolist() == found.present
+
+
+def test_evidence(found):
+    evidence = found.evidence(nulls=3)
+    table = evidence.table
+    assert (table["studies"] == 4).all()
+    assert (table["worst_stability"] > 0.9).all()
+    assert evidence.fdr < 0.05
+    for name, last in table["threshold_to"].items():
+        assert name in found.at(last).present
+        assert name not in found.at(last + 0.005).present
+
+
+def test_methods_follow_the_settings(found):
+    words = found.refine(k={"sim1": 2}, max_p=0.05).methods()
+    assert all(part in words for part in ("20 resamples", "sim1 (k = 2)", "p ≤ 0.05", "seed 3"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"preset": "best"}, "no preset"),
+        ({"genes": 1}, "genes must be from"),
+        ({"genes": "ESR1"}, "list of gene names"),
+        ({"genes": ["a", "b"]}, "0 of the 2"),
+        ({"threshold": 2}, "from 0 to 1"),
+        ({"max_p": 1e-6}, "raise nulls"),
+        ({"seed": -1}, "seed must be"),
+        ({"min_studies": 5}, "only 4 studies"),
+        ({"k": 3}, "dict by study"),
+        ({"k": {"other": 3}}, "choose from"),
+        ({"k": {"sim1": 11}}, "from 1 to 10"),
+        ({"clusters": "absent"}, "clinical column"),
+        ({"clusters": {"sim1": [1, 2]}}, "50 samples but 2"),
+        ({"clusters": "true_subtype", "k": {"sim1": 2}}, "your own"),
+        ({"centroids": pd.DataFrame(np.eye(3))}, "Only 0 of"),
+    ],
+)
+def test_bad_options(studies, options, message):
+    with pytest.raises(cw.InputError, match=message):
+        cw.discover(studies, resamples=2, **options)
+
+
+def test_one_study_is_refused(studies):
+    with pytest.raises(cw.InputError, match="at least two"):
+        cw.discover(studies.studies[0])
+
+
+def test_cancelling(studies):
+    def stop(label, fraction):
+        if label == "Clustering" and fraction > 0:
+            raise cw.Cancelled
+
+    with cw.reporting(stop), pytest.raises(cw.Cancelled):
+        cw.discover(studies)
