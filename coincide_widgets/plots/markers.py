@@ -15,15 +15,18 @@ __all__ = ["marker_forest", "marker_heatmap"]
 # Beyond this many, the studies' cells would be too thin to see.
 _MOST_COLUMNS = 150
 _LABELLED_COLUMNS = 40
+_HEATMAP_ROWS = 36
 _MOST_FOREST_ROWS = 60
 _POOLED = "pooled"
 
 
-def marker_heatmap(markers: Markers, genes: int = 6) -> figure:
+def marker_heatmap(markers: Markers, genes: int | None = None) -> figure:
     """Each group's best up-markers, with their Hedges' g for every group in every study.
 
-    A marker that replicates is red across its group's studies. ``genes`` is the number a group.
+    A marker that replicates is red across its group's studies. ``genes`` is the number a group:
+    by default six, or fewer where there are many groups.
     """
+    genes = genes or int(np.clip(_HEATMAP_ROWS // len(markers.groups), 1, 6))
     shown = list(dict.fromkeys(g for name in markers.groups for g in markers.genes(name)[:genes]))
     if not shown:
         raise InputError("No gene is an up-marker of any group, so there is no heatmap to draw.")

@@ -15,6 +15,7 @@ BANDWIDTHS_PER_SD = 4
 # R reads the normal distribution from a table with this many steps a bandwidth, up to ten.
 TABLE_STEPS = 1000
 TABLE_END = 10 * TABLE_STEPS
+FRACTION_BITS = 40  # of a position in that table, held as a whole number
 BINS_PER_BANDWIDTH = 16
 REACH_IN_BINS = 4 * BINS_PER_BANDWIDTH
 # Up to this many samples, all their pairs cost no more than the bins do.
@@ -40,12 +41,11 @@ def gaussian_binned(values: np.ndarray) -> np.ndarray:
 def gaussian_exact(values: np.ndarray) -> np.ndarray:
     # Whole numbers add faster than floats, and in any order to the same sum, so ties stay ties.
     unit = 2 ** (62 - values.shape[1].bit_length())
-    table = (ndtr(np.arange(TABLE_END + 1) / TABLE_STEPS) * unit).astype(np.int64)
+    tails = (_normal_tails() * unit).astype(np.int64)
     order = np.argsort(values, axis=1)
-    ascending = np.take_along_axis(values, order, axis=1)
+    steps = _in_steps(np.sort(values, axis=1), TABLE_STEPS << FRACTION_BITS).astype(np.uint64)
     cdf = np.empty(values.shape)
-    scratch = np.empty(values.shape[1], np.int64), np.empty(values.shape[1], np.uint32)
-    _pairwise(_in_steps(ascending, TABLE_STEPS), order, table, scratch, cdf)
+    _pairwise(steps, order, tails, np.empty(values.shape[1], np.int64), cdf)
     return cdf
 
 
@@ -77,6 +77,12 @@ def _in_steps(values: np.ndarray, steps_per_bandwidth: int) -> np.ndarray:
     squares = np.einsum("ij,ij->i", steps, steps) - steps.sum(axis=1) ** 2 / n
     steps *= (steps_per_bandwidth * BANDWIDTHS_PER_SD / np.sqrt(squares / (n - 1)))[:, None]
     return steps
+
+
+@cache
+def _normal_tails() -> np.ndarray:
+    """One minus R's table, up to where that rounds to zero."""
+    return np.trim_zeros(1 - ndtr(np.arange(TABLE_END + 1) / TABLE_STEPS))
 
 
 @cache
@@ -120,30 +126,24 @@ def _binned(
 
 @njit(nogil=True, cache=True)
 def _pairwise(
-    steps: np.ndarray,
-    order: np.ndarray,
-    table: np.ndarray,
-    scratch: tuple[np.ndarray, np.ndarray],
-    cdf: np.ndarray,
+    steps: np.ndarray, order: np.ndarray, tails: np.ndarray, total: np.ndarray, cdf: np.ndarray
 ) -> None:
-    """Sum R's table over all pairs of ascending ``steps``, with one look-up a pair."""
+    """Start from each ascending sample's rank; of every pair, the higher gives the lower a tail."""
     genes, n = steps.shape
-    half, unit = table[0], table[-1]
-    from_lower, rows = scratch
+    unit, fraction = 2 * tails[0], np.uint64(FRACTION_BITS)
     for gene in range(genes):
         for i in range(n):
-            from_lower[i] = half
+            total[i] = i * unit + tails[0]
+        end = 0
         for i in range(n):
-            here, first, higher = steps[gene, i], np.uint64(i + 1), np.uint64(n - i - 1)
-            for j in range(higher):
-                gap = steps[gene, first + j] - here
-                rows[j] = np.int32(gap if gap < TABLE_END else TABLE_END)
-            from_higher = (n - i - 1) * unit
-            for j in range(higher):
-                share = table[rows[j]]
-                from_lower[first + j] += share
-                from_higher -= share
-            cdf[gene, order[gene, i]] = (from_lower[i] + from_higher) / (n * unit)
+            here, own = steps[gene, i], total[i]
+            while end < n and np.int64((steps[gene, end] - here) >> fraction) < len(tails):
+                end += 1
+            for j in range(np.uint64(i + 1), np.uint64(end)):
+                tail = tails[(steps[gene, j] - here) >> fraction]
+                total[j] -= tail
+                own += tail
+            cdf[gene, order[gene, i]] = own / (n * unit)
 
 
 @njit(nogil=True, cache=True)
