@@ -53,19 +53,23 @@ def absent_karyotype(studies, seed=0):
     return pd.DataFrame(rows).T
 
 
-def lopsided_on_map(studies, seed=0):
-    """By karyotype: the share of a fourth study, of that karyotype only, that joins it.
-
-    The fourth study is a random half of one study's patients of the karyotype.
-    """
-    rng, shares = np.random.default_rng(seed), {}
+def with_one_karyotype(studies, seed=0):
+    """Each karyotype, and the studies with a fourth: half of one study's patients who have it."""
+    rng = np.random.default_rng(seed)
     for turn, karyotype in enumerate(sorted(studies.clinical["karyotype"].unique())):
         source = studies.studies[(turn + seed) % len(studies)]
         samples = source.clinical.index
         held = rng.permutation(samples[source.clinical["karyotype"] == karyotype])[::2]
         fourth = cw.Study("fourth", source.expression[held], log=False)
         rest = [s.subset(~samples.isin(held)) if s is source else s for s in studies]
-        atlas = cw.build_map([*rest, fourth], seed=seed)
+        yield karyotype, cw.Collection([*rest, fourth])
+
+
+def lopsided_on_map(studies, seed=0):
+    """By karyotype: the share of a fourth study, of that karyotype only, that joins it."""
+    shares = {}
+    for karyotype, four in with_one_karyotype(studies, seed):
+        atlas = cw.build_map(four, seed=seed)
         joined = most_common(atlas, "karyotype")[atlas.labels["fourth"].astype(str)]
         shares[karyotype] = np.mean(joined == karyotype)
     return pd.Series(shares)
@@ -133,7 +137,6 @@ def main(seeds=10):
     for title, measure in measures.items():
         runs = pd.DataFrame([measure(seed) for seed in range(seeds)])
         print(f"\n{title}\n{runs.agg(['median', 'min', 'max']).T.round(3)}", flush=True)
-    print(f"\nBalanced ER accuracy of classify, seed 0\n{classify_er(breast()).round(3)}")
 
 
 if __name__ == "__main__":

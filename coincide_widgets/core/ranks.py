@@ -24,6 +24,7 @@ FEWEST_GENES = 10
 SMALLEST_COHORT = 10
 NEIGHBOURS = 10
 PROBES = 1000
+MOST_RESIDUALS = 10_000
 LEAST_FIT_SHARE = 0.58  # balances missed and false flags on real leukaemia and breast studies
 RELATIVE_SCALES = ("log ratio", "z-score", "centred")
 
@@ -42,6 +43,16 @@ def study_ranks(study: Study, genes: Sequence[str]) -> np.ndarray:
     if (rows >= 0).any():
         ranks[:, rows >= 0] = within_sample_ranks(study.expression.to_numpy()[rows[rows >= 0]].T)
     return ranks
+
+
+def stacked_ranks(studies: Collection, genes: Sequence[str]) -> np.ndarray:
+    """`study_ranks` along ``studies.index``."""
+    parts = []
+    with stage("Ranking genes") as advance:
+        for study in studies:
+            parts.append(study_ranks(study, genes))
+            advance(len(parts) / len(studies))
+    return np.vstack(parts)
 
 
 def unit_rows(rows: np.ndarray) -> np.ndarray:
@@ -121,8 +132,9 @@ class RankReference:
         origin = np.unique(origin, return_inverse=True)[1]
         baselines, effects = two_way_means(ranks, origin, groups + 1)
         deviations = ranks - baselines[origin]
-        residuals = deviations - effects[groups + 1]
-        within = residuals.T @ residuals / len(ranks)
+        some = slice(None, None, 1 + len(ranks) // MOST_RESIDUALS)
+        residuals = deviations[some] - effects[groups[some] + 1]
+        within = residuals.T @ residuals / len(residuals)
         centre = baselines.mean(axis=0)
         between = (baselines - centre).T @ (baselines - centre) / max(len(baselines) - 1, 1)
         # One study cannot show how platforms differ; real ones do about as much as patients.
@@ -184,7 +196,7 @@ def against_known(
             "Leave centring off, which works for a single patient."
         )
     own, measured = measured_genes(study, genes)
-    ranks = np.vstack([study_ranks(known, measured) for known in studies])
+    ranks = stacked_ranks(studies, measured)
     gaps = np.isnan(ranks)
     if gaps.any():
         ranks = np.where(gaps, np.nansum(ranks, axis=0) / (~gaps).sum(axis=0).clip(1), ranks)

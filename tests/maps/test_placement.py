@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import coincide_widgets as cw
+from coincide_widgets.io import saved
 
 
 @pytest.fixture(scope="module")
@@ -125,3 +128,11 @@ def test_depleted_patients_return_until_none_is_left(atlas):
     assert (table.loc[1, ["map", "nearest", "forest"]] == 0).all()
     with pytest.raises(cw.InputError, match="no cluster"):
         cw.maps.depletion(atlas, "M99")
+
+
+def test_a_saved_map_places_as_before(atlas, new, tmp_path):
+    frozen = cw.normalise.FrozenNormalisation.fit(new.expression)
+    saved.write(tmp_path / "map", {"atlas": replace(atlas, normalisation=frozen)})
+    reopened = saved.read(tmp_path / "map")["atlas"]
+    pd.testing.assert_frame_equal(reopened.place(new), atlas.place(new))
+    np.testing.assert_array_equal(reopened.normalisation.target, frozen.target)

@@ -11,7 +11,7 @@ from ..collection import Collection
 from ..errors import InputError
 from ..parallel import run_tasks
 from ..progress import reporting, stage
-from ..ranks import study_ranks
+from ..ranks import stacked_ranks
 from ..result import Result
 from .atlas import Atlas
 from .build import build_map
@@ -108,7 +108,7 @@ def _run(
     neighbours = pd.concat([placement.neighbours for placement in placements])
     alike = atlas.labels[pd.MultiIndex.from_frame(neighbours[["study", "patient"]])] == cluster
     origins = most_common(rebuilt, atlas.labels[kept])
-    ranks = [np.vstack([study_ranks(s, rebuilt.genes) for s in part]) for part in (known, new)]
+    ranks = [stacked_ranks(part, rebuilt.genes) for part in (known, new)]
     tasks = [
         (ranks, atlas.codes[kept], min(TREES_PER_TASK, trees - start), [*seed, start])
         for start in range(0, trees, TREES_PER_TASK)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..collection import Collection
 from ..progress import stage
-from ..ranks import NEIGHBOURS, RankReference, most_correlated, study_ranks, two_way_means
+from ..ranks import NEIGHBOURS, RankReference, most_correlated, stacked_ranks, two_way_means
 from .embedding import principal_components
 
 GENES = 200
@@ -42,7 +42,7 @@ def estimate_make_up(studies: Collection, genes: list[str], standardised: np.nda
     if len(studies) < 2 or sizes.sum() - sizes.min() < 2 * PATIENTS_PER_GROUP:
         return MakeUp(groups, [])
     scores = principal_components(standardised[:, :GENES], COMPONENTS)
-    ranks = np.vstack([study_ranks(study, genes[:GENES]) for study in studies])
+    ranks = stacked_ranks(studies, genes[:GENES])
     # The extra count keeps a small study, whose spread is unsure, from going first.
     spread = np.bincount(origin, (scores[:, :3] ** 2).sum(axis=1)) / (sizes + PATIENTS_PER_GROUP)
     pooled = np.zeros(len(origin), dtype=bool)

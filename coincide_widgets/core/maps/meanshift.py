@@ -6,6 +6,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..neighbours import blocks
+from ..progress import stage
 
 EXACT_LIMIT = 400  # points; beyond it the shifts are read from a grid
 CELLS_PER_BANDWIDTH = 6
@@ -70,14 +71,16 @@ def ascend(
     centre = points.mean(axis=0)
     ends = np.array(starts, dtype=float)
     moving = np.arange(len(ends))
-    for _ in range(500 if paper else 3000):
-        here = ends[moving]
-        step = shift(here)
-        ends[moving] = here + step
-        least = 1e-4 * np.hypot(*(here - centre).T) if paper else 1e-5 * bandwidth
-        moving = moving[np.hypot(*step.T) > least]
-        if not len(moving):
-            break
+    with stage("Climbing to the map's peaks") as advance:
+        for _ in range(500 if paper else 3000):
+            here = ends[moving]
+            step = shift(here)
+            ends[moving] = here + step
+            least = 1e-4 * np.hypot(*(here - centre).T) if paper else 1e-5 * bandwidth
+            moving = moving[np.hypot(*step.T) > least]
+            advance(1 - len(moving) / len(ends))
+            if not len(moving):
+                break
     return ends
 
 

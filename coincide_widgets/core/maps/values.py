@@ -7,6 +7,7 @@ from ..collection import Collection
 from ..errors import InputError
 from ..normalise import combat
 from ..prepare.text import count, some
+from ..progress import stage
 from .make_up import estimate_make_up, recentre
 
 VALUES = {
@@ -26,12 +27,14 @@ def variable_genes(studies: Collection, share: float, fewest: int, *, pooled: bo
             f"A map needs {FEWEST_SHARED_GENES} genes that every study measures, and there are "
             f"{len(shared)}. {' '.join(studies.warnings()) or 'Load studies with more genes.'}"
         )
-    rows = [study.expression.index.get_indexer(shared) for study in studies]
-    tables = [study.expression.to_numpy() for study in studies]
-    sizes = np.array([table.shape[1] for table in tables])
-    variances = np.array([table.var(axis=1)[at] for table, at in zip(tables, rows, strict=True)])
+    sizes = np.bincount(studies.study_codes)
+    means, variances = np.empty((2, len(studies), len(shared)))
+    with stage("Choosing the map's genes") as advance:
+        for code, study in enumerate(studies):
+            table, rows = study.expression.to_numpy(), study.expression.index.get_indexer(shared)
+            means[code], variances[code] = table.mean(axis=1)[rows], table.var(axis=1)[rows]
+            advance((code + 1) / len(studies))
     if pooled:
-        means = np.array([table.mean(axis=1)[at] for table, at in zip(tables, rows, strict=True)])
         score = sizes @ (variances + (means - np.average(means, axis=0, weights=sizes)) ** 2)
     else:
         score = np.sqrt(sizes - 1) @ pd.DataFrame(variances).rank(axis=1).to_numpy()
@@ -47,7 +50,8 @@ def prepared(
     if values == "raw":
         return np.vstack(tables), []
     if values == "combat":
-        return combat(pd.DataFrame(np.vstack(tables).T), studies.study_codes).to_numpy().T, []
+        joined = pd.DataFrame(np.vstack(tables).T)
+        return combat(joined, np.array(studies.names)[studies.study_codes]).to_numpy().T, []
     tables = [table - table.mean(axis=0) for table in tables]
     standardised = np.vstack([table / np.maximum(table.std(axis=0), 1e-9) for table in tables])
     rows = standardised if values == "standardised" else np.vstack(tables)

@@ -20,17 +20,14 @@ def classify(subtypes: "Subtypes", study: Study, *, centre: bool = False) -> pd.
     ----------
     subtypes
         The known subtypes.
-    study
-        One or more new samples, from any platform.
-    centre
-        Centre on the new samples' own mean. That removes more of a platform difference, but
-        makes each call depend on the others and is wrong for a cohort of mostly one subtype.
+    study, centre
+        The new samples, and whether to centre on their own mean, as in `Atlas.place`.
 
     Returns
     -------
     DataFrame
-        ``sample``; ``subtype``, missing where none fits; ``confidence``, the estimated chance
-        that the closest subtype is the right one of those known; ``closest``; and
+        ``sample``; ``subtype``, missing where none fits; ``confidence``, a rough estimate of the
+        chance that the closest subtype is the right one; ``closest``; and
         ``correlation``, with the ten most similar known patients. ``attrs["notes"]`` says how
         many genes were compared.
     """
