@@ -92,21 +92,10 @@ def score_gradient(seed, method):
     return {"runs with a separate group": separate_groups(found) > 0}
 
 
-def with_one_karyotype(studies, seed):
-    """For each karyotype, the studies and a fourth: half of one study's patients who have it."""
-    rng = np.random.default_rng(seed)
-    for turn, karyotype in enumerate(sorted(studies.clinical["karyotype"].unique())):
-        source = studies.studies[(turn + seed) % len(studies)]
-        held = rng.permutation(source.clinical.query("karyotype == @karyotype").index)[::2]
-        kept = source.subset(~source.clinical.index.isin(held))
-        fourth = cw.Study("fourth", source.expression[held], log=False)
-        yield karyotype, cw.Collection([*(kept if s is source else s for s in studies), fourth])
-
-
 def lopsided(studies, seed, method):
     """By karyotype: the share of a fourth study, of that karyotype only, that joins it."""
     shares = {}
-    for karyotype, collection in with_one_karyotype(studies, seed):
+    for karyotype, collection in map_accuracy.with_one_karyotype(studies, seed):
         labels = method(collection, seed=seed).labels
         # The fourth study has no karyotype column, so only the others name the subtypes.
         joined = majorities(labels, collection.clinical["karyotype"])["fourth"]

@@ -121,6 +121,21 @@ def test_a_study_needs_half_the_genes(studies, found):
         assert result.coverage[last.name] == pytest.approx(share, abs=0.06)
 
 
+def test_genes_are_added_so_that_a_small_panel_stays(studies, found):
+    *others, last = studies
+    panel = cw.Study(last.name, last.expression.drop(found.genes[15:], errors="ignore"), log=False)
+    result = cw.discover([*others, panel], genes=80, resamples=5)
+    assert result.coverage[last.name] == pytest.approx(0.5, abs=0.02)
+    assert last.name in result.k
+
+
+def test_studies_with_different_gene_names_are_refused(studies):
+    first, second = studies.studies[:2]
+    renamed = cw.Study("other", second.expression.rename("x{}".format), log=False)
+    with pytest.raises(cw.InputError, match="name their genes"):
+        cw.discover([first, renamed])
+
+
 @pytest.mark.parametrize("preset", [None, "paper"])
 def test_tiny_studies(preset):
     found = cw.discover(cw.simulate.collection((4, 5, 6), genes=12), preset=preset, resamples=5)

@@ -24,12 +24,12 @@ def meta_rank(
         How many to take. Genes in the top 20 of any one study are added to them.
     mixed_platforms
         Rank only the genes that enough studies have, so that a small panel and a whole genome
-        are on one scale, and admit genes that more studies lack (up to half) while there are
-        fewer than ``count``. False gives the paper's rule.
+        are on one scale; admit genes that more studies lack (under half) while there are fewer
+        than ``count``; and add genes until each study has half. False gives the paper's rule.
 
     Returns
     -------
-    By selected gene: ``median_rank``, and ``source``, which is "global" or "study".
+    By selected gene: ``median_rank``, and ``source``, which is "global", "study" or "coverage".
     """
     tasks = [(expression.to_numpy(),) for expression in expressions.values()]
     orders = [
@@ -58,7 +58,29 @@ def meta_rank(
     chosen = median.sort_values(kind="stable").index[:count]
     added = ranks.index[(ranks.min(axis=1) <= TOP_OF_ONE_STUDY) & ~ranks.index.isin(chosen)]
     source = ["global"] * len(chosen) + ["study"] * len(added)
-    return median[chosen.append(added)].to_frame("median_rank").assign(source=source)
+    selected = chosen.append(added)
+    if mixed_platforms and len(selected):
+        spare = median.to_frame("median").assign(absences=absences).drop(selected)
+        order = selected.append(spare.sort_values(["absences", "median"], kind="stable").index)
+        selected = order[_topped_up(ranks.loc[order].notna().to_numpy(), len(selected))]
+        source += ["coverage"] * (len(selected) - len(source))
+    return median[selected].to_frame("median_rank").assign(source=source)
+
+
+def _topped_up(measured: np.ndarray, count: int) -> np.ndarray:
+    """The first ``count`` rows of genes × studies, and the next ones that bring a study to half.
+
+    A study is helped only if it can get there, and no other falls short for it.
+    """
+    taken = np.arange(len(measured)) < count
+    for study in np.argsort(-measured[taken].sum(axis=0), kind="stable"):
+        short = max(0, taken.sum() - 2 * measured[taken, study].sum())
+        trial = taken.copy()
+        trial[np.flatnonzero(~taken & measured[:, study])[:short]] = True
+        before, after = (measured[rows].mean(axis=0) >= 0.5 for rows in (taken, trial))
+        if after[study] and (after >= before).all():
+            taken = trial
+    return taken
 
 
 def _deviation(values: np.ndarray) -> np.ndarray:
