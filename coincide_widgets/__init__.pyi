@@ -23,6 +23,7 @@ from .io import load as load
 from .io import read_gene_sets as read_gene_sets
 from .io import read_study as read_study
 from .widgets.explorer import Explorer as Explorer
+from .widgets.show import show as show
 from .widgets.start import explore as explore
 from .widgets.start import reopen as reopen
 

@@ -26,7 +26,7 @@ def everything(studies, sets):
     return (
         cw.discover(studies).assignments,
         cw.gsva(studies.studies[0].expression, sets),
-        cw.maps.sweep(atlas, "true_subtype", gene_shares=[0.5, 1], components=[], seeds=2).runs,
+        atlas.sweep("true_subtype", gene_shares=[0.5, 1], components=[0], seeds=2).table,
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from tqdm import tqdm
+from tqdm.auto import tqdm
 
 Callback = Callable[[str, float], None]
 
@@ -28,7 +28,8 @@ def reporting(callback: Callback) -> Iterator[None]:
 def stage(label: str) -> Iterator[Callable[[float], None]]:
     """Give a function that reports the fraction done of one stage of work.
 
-    Outside `reporting`, a stage that lasts over a second draws a progress bar.
+    Outside `reporting`, a stage that lasts over a second draws a progress bar in a terminal or
+    a notebook.
     """
     callback = _callback.get()
     if callback is not None:
@@ -36,5 +37,7 @@ def stage(label: str) -> Iterator[Callable[[float], None]]:
         yield lambda fraction: callback(label, fraction)
         return
     layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
-    with tqdm(total=1.0, desc=label, delay=1.0, leave=False, bar_format=layout) as bar:
+    with tqdm(
+        total=1.0, desc=label, delay=1.0, leave=False, bar_format=layout, disable=None
+    ) as bar:
         yield lambda fraction: bar.update(fraction - bar.n)

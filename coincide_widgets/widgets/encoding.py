@@ -1,19 +1,22 @@
 """Figures and tables in the shape that the browser draws."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import bokeh
 import numpy as np
 import pandas as pd
+from bokeh.document import Document
+from bokeh.models import LayoutDOM
 
-if TYPE_CHECKING:
-    from bokeh.models import LayoutDOM
+from ..plots.style import INK
+
+# What the browser needs to know before it draws any figure.
+BOKEH: dict[str, Any] = {"bokeh": bokeh.__version__, "ink": INK}
 
 
-def figure_json(plot: "LayoutDOM") -> str:
+def figure_json(plot: LayoutDOM) -> str:
     """The figure as a Bokeh document. It stays a string, since Bokeh needs its keys in order."""
-    from bokeh.document import Document
-
     document = Document()
     document.add_root(plot)
     content = json.dumps(document.to_json(deferred=False), separators=(",", ":"))

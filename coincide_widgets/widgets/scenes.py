@@ -4,7 +4,6 @@ import zlib
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-import bokeh
 import numpy as np
 import pandas as pd
 
@@ -14,8 +13,8 @@ from ..core.collection import Collection
 from ..core.gene_values import gene_values
 from ..core.prepare.text import count
 from ..plots import live
-from ..plots.style import INK, colour
-from .encoding import figure_json
+from ..plots.style import colour
+from .encoding import BOKEH, figure_json
 from .snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -37,13 +36,11 @@ def cohort(studies: Collection, tabs: Mapping[str, str], endpoints: Iterable[str
     patients = int(studies.counted.sum())
     repeats = len(studies.counted) - patients
     size = f"{count(len(studies), 'study', 'studies')} · {count(patients, 'patient')}"
-    return {
+    return BOKEH | {
         "size": size + (f" ({count(repeats, 'repeat')} counted once)" if repeats else ""),
         "simulated": studies.simulated,
         "endpoints": [(name, name.upper()) for name in endpoints],
         "tabs": list(tabs.items()),
-        "ink": INK,
-        "bokeh": bokeh.__version__,
     }
 
 

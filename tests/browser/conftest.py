@@ -1,8 +1,10 @@
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.jupyter import CHROMIUM_FLAGS, Lab, chromium_path, serving
 from tests.conftest import skip_or_fail
+
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")

@@ -51,8 +51,11 @@ def watched_page(browser, width=1280, height=1300, **options):
 
 
 @contextmanager
-def serving(folder, command=(sys.executable, "-m", "jupyterlab", "--allow-root")):
-    """Start Jupyter in ``folder`` with settings of its own, and give its address."""
+def serving(folder, command=(sys.executable, "-m", "jupyterlab", "--allow-root"), *, plain=False):
+    """Start Jupyter in ``folder`` with settings of its own, and give its address.
+
+    A ``plain`` server, such as Voilà, takes none of the Jupyter server's options.
+    """
     port = free_port()
     settings = folder / ".jupyter"
     directories = ("CONFIG", "RUNTIME", "DATA")
@@ -69,8 +72,9 @@ def serving(folder, command=(sys.executable, "-m", "jupyterlab", "--allow-root")
         "--LabApp.extension_manager=readonly",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ]
+    options = [*options[:2], "--Voila.ip=127.0.0.1"] if plain else options
     address = f"http://127.0.0.1:{port}{PREFIX}"
-    with (folder / "server.log").open("w") as log:
+    with (folder / "server.log").open("a") as log:
         server = subprocess.Popen(
             [*command, *options], cwd=folder, env=environment, stdout=log, stderr=log
         )
@@ -78,6 +82,8 @@ def serving(folder, command=(sys.executable, "-m", "jupyterlab", "--allow-root")
         for _ in range(300):
             try:
                 urllib.request.urlopen(address + "api", timeout=5).close()
+                break
+            except urllib.error.HTTPError:
                 break
             except OSError:
                 assert server.poll() is None, (folder / "server.log").read_text()

@@ -24,7 +24,7 @@ class Screen:
 
     def until(self, condition):
         """Wait for the browser's last message to reach the kernel."""
-        for _ in range(100):
+        for _ in range(60):
             if self.value(f"bool({condition})"):
                 return
             self.page.wait_for_timeout(100)
@@ -105,7 +105,7 @@ class Screen:
 
     def open_tab(self, title):
         self.click(title, role="tab")
-        self.until(f"cw.widgets.views.TITLES[app.tab] == {title!r}")
+        self.until(f"TITLES[app.tab] == {title!r}")
         self.root.locator(".cw-page").get_by_text("Working…").wait_for(state="detached")
 
     def download(self, button):

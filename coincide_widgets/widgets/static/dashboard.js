@@ -21,20 +21,26 @@ function layOut(session, panel) {
   if (panel) {
     const make = LIVE_PANELS[panel.get("part")];
     const body = make ? make(session) : h("section.panel", {}, pageBody(session, panel));
-    return [body, statusLine(session)];
+    return panel === session.model ? [body] : [body, h("div.middle", {}, statusLine(session))];
   }
   return [
     header(session),
     h("div.top", {}, similarityPanel(session), networkPanel(session), survivalPanel(session)),
-    selectionBar(session),
+    h("div.middle", {}, selectionBar(session), statusLine(session)),
     h("div.bottom", {}, mapPanel(session), tabsPanel(session)),
   ];
 }
 
 /** `model` is the explorer's; `panel` is the model of a part that stands alone, if any. */
 export async function mount({ model, panel, el, signal }) {
-  // JupyterLab's own context menu and shortcuts would otherwise act on our inputs.
+  // JupyterLab's shortcuts would otherwise act on our inputs.
   const root = h("div.root", { "data-lm-suppress-shortcuts": true });
+  root.addEventListener("keydown", ({ key, target }) => {
+    // In JupyterLab, Enter does not commit a typed value; leaving the box does.
+    if (key !== "Enter" || target.tagName !== "INPUT") return;
+    target.blur();
+    target.focus();
+  });
   el.append(root);
   const Bokeh = await loadBokeh(model.get("_library"), model.get("_cohort").bokeh);
   await attached(root, signal);

@@ -70,20 +70,25 @@ function outcomeControls(session, { endpoints }) {
 
 /** Running jobs with a way to stop them, and errors that belong to no panel. */
 export function statusLine(session) {
-  const jobs = h("span.row");
+  const jobs = h("span.field");
   const cancel = button("Cancel", "Stop the work in progress", () => session.ask("cancel"));
   const resume = button("Resume", "Do the work that was cancelled", () => session.ask("resume"));
-  const notice = h("span.notice");
+  const notice = h("div.text.warning");
   session.follow("_progress", (running) => {
     cancel.hidden = !running.length;
-    const bar = (value) => h("progress", value ? { value } : {});
-    jobs.replaceChildren(
-      ...running.map((job) => h("span.field", {}, bar(job.fraction), job.label)),
-    );
+    const job = running.find(({ fraction }) => fraction > 0) ?? running[0];
+    const others = running.length > 1 ? ` and ${running.length - 1} more` : "";
+    const bar = job && h("progress", job.fraction ? { value: job.fraction } : {});
+    jobs.replaceChildren(...(job ? [bar, job.label + others] : []));
   });
   session.follow("_stopped", (stopped) => (resume.hidden = !stopped));
   session.follow("_notice", (words) => (notice.textContent = words));
-  return h("span.row.end.status", { role: "status" }, notice, jobs, cancel, resume);
+  return h(
+    "div.status",
+    { role: "status" },
+    h("span.field.jobs", {}, jobs, cancel, resume),
+    notice,
+  );
 }
 
 export function selectionBar(session) {
@@ -126,5 +131,5 @@ export function selectionBar(session) {
     });
     groups.replaceChildren(...chips);
   });
-  return h("div.row.selection", {}, size, naming, clear, undo, groups, statusLine(session));
+  return h("div.row.selection", {}, size, naming, clear, undo, groups);
 }

@@ -50,7 +50,17 @@ export function mapPanel(session) {
       highlight();
     },
   });
-  panel.stage.addEventListener("pointerup", (event) => (keys = event), true);
+  // A new figure would cut a lasso short, so it waits until the pointer is up.
+  let released = Promise.resolve();
+  const onPointerDown = (event) => {
+    keys = event;
+    released = new Promise((resolve) => {
+      for (const end of ["pointerup", "pointercancel"]) {
+        addEventListener(end, () => setTimeout(resolve), { once: true, capture: true });
+      }
+    });
+  };
+  panel.stage.addEventListener("pointerdown", onPointerDown, true);
 
   const modeButtons = MODES.map(([value, text, title]) => {
     const choose = () => {
@@ -71,7 +81,8 @@ export function mapPanel(session) {
   panel.element.append(warning);
 
   session.follow("_selected", highlight);
-  session.followPacked("_map", (scene) => {
+  session.followPacked("_map", async (scene) => {
+    await released;
     colourBy.hidden = !scene.colourings;
     if (scene.colourings) setOptions(colourBy, scene.colourings, scene.colouring);
     warning.textContent = scene.warning ?? "";

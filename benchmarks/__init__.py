@@ -1,0 +1,1 @@
+"""Speed against peers, and accuracy against known answers. See docs/speed.md."""

@@ -1,0 +1,161 @@
+"""Drags and lassos in real JupyterLab, from the pointer's event to the painted frame."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+import coincide_widgets as cw
+from coincide_widgets.core.simulate.general import PAPER_SIZES
+from tests.browser.jupyter import CHROMIUM_FLAGS, Lab, chromium_path, serving
+from tests.browser.screen import Screen
+
+SETS = 5000
+MOVES = 180
+OPEN = "import coincide_widgets as cw\napp = cw.reopen('work.coincide').wait()\napp"
+OPEN_PEER = """
+from bokeh.io import output_notebook
+from bokeh.resources import INLINE
+from benchmarks.bokeh_peer import dashboard
+output_notebook(INLINE, hide_banner=True)
+peer = dashboard('work.coincide')"""
+
+# Each move that changes the subtypes waits until all three figures have painted that state or a
+# later one. A move that changes nothing would cost nothing, and is not counted.
+WATCH_DRAG = """([ours, stateOf]) => {
+  const views = ours
+    ? ["network", "survival", "map"].map((n) => document.querySelector(`.cw-${n} .cw-plot`).figure.view)
+    : [...Bokeh.index.all_views()].filter((view) => view.model.tags?.includes("follows"));
+  const shown = ours
+    ? () => stateOf[Math.round(document.querySelector(".cw-track").ariaValueNow * 200)]
+    : () => views[0].model.document.get_model_by_name("shown").data.state[0];
+  const moves = [];
+  const painted = views.map(() => -1);
+  window.waits = [];
+  addEventListener("pointermove", (event) => {
+    const state = stateOf[Math.round(window.thresholdAt(event.clientX) * 200)];
+    if (event.buttons && state !== moves.at(-1)?.state) moves.push({ state, at: event.timeStamp });
+  }, true);
+  views.forEach((view, which) => view.repainted.connect(() => {
+    const from = painted[which] + 1;
+    const found = moves.findIndex((move, at) => at >= from && move.state === shown());
+    if (found >= 0) painted[which] = found;
+    const now = performance.now();
+    while (waits.length <= Math.min(...painted)) waits.push(now - moves[waits.length].at);
+  }));
+}"""
+WATCH_LASSO = """() => {
+  window.lassoWait = new Promise((resolve) => {
+    let released;
+    addEventListener("pointerup", (event) => (released = event.timeStamp), { once: true, capture: true });
+    const observer = new MutationObserver(() => {
+      if (!released || !document.querySelector(".cw-page tbody tr")) return;
+      observer.disconnect();
+      requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - released)));
+    });
+    observer.observe(document.querySelector(".cw-page"), { childList: true, subtree: true });
+  });
+}"""
+PEER_TRACK = """() => {
+  const view = [...Bokeh.index.all_views()].find((each) => each.model.name === "track");
+  if (!view?.model.document.is_idle) return null;
+  view.el.scrollIntoView();
+  const { left, top } = view.el.getBoundingClientRect(), box = view.frame.bbox;
+  return { x: left + box.left, y: top + box.top, width: box.width, height: box.height };
+}"""
+
+
+def analysis(scale, genes):
+    """Paper scale or a multiple of it. The browser's work does not depend on the genes."""
+    sizes = [scale * size for size in PAPER_SIZES]
+    studies = cw.simulate.collection(sizes, genes=genes, subtypes=5, per_study=(3, 5), seed=11)
+    random = np.random.default_rng(11)
+    sets = {
+        f"SIMULATED_{number}": random.choice(studies.shared_genes, size, replace=False).tolist()
+        for number, size in enumerate(random.integers(10, 80, SETS))
+    }
+    return cw.explore(studies, gene_sets=sets).wait()
+
+
+def drag(page, box, subtypes, *, ours):
+    """Sweep to and fro, at 60 Hz, over the thresholds at which the subtypes change most."""
+    changes = subtypes.thresholds[1:][np.diff(subtypes.state_of) != 0]
+    low, high = np.quantile(changes, [0.1, 0.9])
+    page.evaluate("({x, width}) => { window.thresholdAt = (at) => (at - x) / width }", box)
+    page.evaluate(WATCH_DRAG, [ours, subtypes.state_of.tolist()])
+    there = np.linspace(low, high, MOVES // 4)
+    path = box["x"] + box["width"] * np.concatenate([there, there[::-1]] * 2)
+    y = box["y"] + box["height"] / 2
+    page.mouse.move(path[0], y)
+    page.mouse.down()
+    channel = page.context.new_cdp_session(page)._impl_obj._channel
+    for x in path:  # not awaited, so that a backlog shows
+        event = {"type": "mouseMoved", "x": x, "y": y, "button": "left", "buttons": 1}
+        channel.send_no_reply("send", None, {"method": "Input.dispatchMouseEvent", "params": event})
+        page.wait_for_timeout(1000 / 60)
+    page.mouse.up()
+    page.wait_for_timeout(3000)
+    return float(np.median(page.evaluate("waits"))) / 1000
+
+
+def lasso(screen, subtypes):
+    waits = []
+    for name in subtypes.present * 2:
+        screen.page.evaluate(WATCH_LASSO)
+        screen.lasso_round((subtypes.labels == name).to_numpy())
+        waits.append(screen.page.evaluate("lassoWait"))
+        screen.page.wait_for_timeout(500)
+    return float(np.median(waits)) / 1000
+
+
+def measured(app, *, with_peer):
+    patients, subtypes = f"{len(app.studies.index):,} patients", app.subtypes
+    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+        folder = Path(name)
+        app.save(folder / "work.coincide")
+        (folder / "benchmarks").symlink_to(Path(__file__).parent)
+        start = time.perf_counter()
+        size = app.to_html(folder / "report.html").stat().st_size / 1e6
+        report = {
+            "work": f"Report, {patients}: {size:.1f} MB",
+            "ours_s": time.perf_counter() - start,
+        }
+        with serving(folder) as address:
+            browser = playwright.chromium.launch(
+                executable_path=chromium_path(), args=CHROMIUM_FLAGS
+            )
+            lab = Lab(browser, folder, address)
+            screen = Screen(lab.open([OPEN])).ready()
+            table = {"work": f"Lasso release to painted table, {patients}, {SETS:,} sets"}
+            table |= {
+                "ours_s": lasso(screen, subtypes),
+                "target": "100 ms" if with_peer else "300 ms",
+            }
+            screen.python("app.selection = []; app.wait()")
+            box = screen.root.locator(".cw-track").bounding_box()
+            frame = {"work": f"Drag to painted frame, {patients}"}
+            frame["ours_s"] = drag(screen.page, box, subtypes, ours=True)
+            screen.page.context.close()
+            if with_peer:
+                page = lab.open([OPEN_PEER, "peer"])
+                seconds = drag(
+                    page, page.wait_for_function(PEER_TRACK).json_value(), subtypes, ours=False
+                )
+                frame |= {"peer": "The same figures through `jupyter_bokeh`, events combined"}
+                frame |= {
+                    "peer_s": seconds,
+                    "ratio": seconds / frame["ours_s"],
+                    "target": "8×; 33 ms",
+                }
+                report["target"] = "5 MB"
+    return [frame, table, report]
+
+
+def run():
+    return measured(analysis(1, 15_000), with_peer=True)
+
+
+def growth():
+    return measured(analysis(10, 2000), with_peer=False)

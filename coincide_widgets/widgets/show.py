@@ -1,0 +1,38 @@
+"""Figures and tables in a cell, drawn by the explorer's own front end."""
+
+import pandas as pd
+import traitlets
+from bokeh.models import LayoutDOM
+
+from ..core.errors import InputError
+from .assets import bokeh_library
+from .encoding import BOKEH, figure_json, table_columns
+from .host import Host, synced
+from .packing import pack
+
+
+class Exhibit(Host):
+    part = synced(traitlets.Unicode("exhibit"))
+    _library = synced(traitlets.Bytes())
+    _cohort = synced(traitlets.Dict(BOKEH))
+
+    def __repr__(self) -> str:
+        return "A coincide figure or table. Run this cell in Jupyter to see it."
+
+
+def show(*items: LayoutDOM | pd.DataFrame) -> Exhibit:
+    """Show figures from `plots`, and tables, with download buttons and without any network."""
+    blocks = []
+    for number, item in enumerate(items, start=1):
+        if isinstance(item, pd.DataFrame):
+            flat = item if isinstance(item.index, pd.RangeIndex) else item.reset_index()
+            blocks.append(
+                {"kind": "table", "key": f"table{number}", "columns": table_columns(flat)}
+            )
+        elif isinstance(item, LayoutDOM):
+            blocks.append({"kind": "figure", "key": f"figure{number}", "item": figure_json(item)})
+        else:
+            raise InputError(
+                f"show takes figures from cw.plots and DataFrames, not a {type(item).__name__}."
+            )
+    return Exhibit(_library=bokeh_library(), _page=pack({"tab": "exhibit", "blocks": blocks}))

@@ -1,0 +1,232 @@
+"""The explorer in real JupyterLab, under a URL prefix, worked with a real mouse."""
+
+import io
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from coincide_widgets.widgets.views import TITLES
+from tests.browser.screen import Screen
+
+OPEN_DEMO = """
+import coincide_widgets as cw
+from coincide_widgets.plots.style import p_text
+from coincide_widgets.widgets.views import TITLES
+app = cw.explore(cw.demo(), gene_sets=cw.demo_gene_sets())
+app"""
+RESET = """
+app.threshold, app.selection, app.groups = app.subtypes.suggested_threshold, [], {}
+app.colour_by, app.tab, app.inputs, app.horizon = "subtype", "enrichment", {}, None
+app.curves, app.endpoint = "adjusted", "os"
+app.wait()"""
+
+pytestmark = pytest.mark.xdist_group("browser")
+
+
+@pytest.fixture(scope="module")
+def opened(lab):
+    page = lab.open([OPEN_DEMO])
+    yield Screen(page).ready()
+    page.context.close()
+
+
+@pytest.fixture
+def screen(opened):
+    opened.python(RESET)
+    expect(opened.panel("selected")).to_have_text("Nobody selected")
+    opened.wait_for("map", "figure.model('labels')")
+    yield opened
+    problems, opened.page.problems = opened.page.problems, []
+    assert problems == []
+    assert opened.page.outside == []
+
+
+def members(screen, name):
+    return np.array(screen.value(f"(app.subtypes.labels == {name!r}).tolist()"))
+
+
+def selection(screen):
+    shown = screen.selected()
+    screen.until(f"app.studies.mask(app.selection).nonzero()[0].tolist() == {shown}")
+    return np.isin(np.arange(1000), shown)
+
+
+def test_panels_follow_a_drag_without_the_kernel_and_match_the_api(screen):
+    start = screen.value("app.threshold")
+    seen = set()
+    for threshold in (0.1, 0.65, 0.5):
+        screen.drag(threshold, release=False)
+        assert screen.threshold() == threshold
+        assert screen.value("app.threshold") == start
+        screen.python(f"at = app.subtypes.at({threshold}); km = at.survival('os')")
+        for panel, source, expression in (
+            ("map", "points", "at.labels"),
+            ("network", "nodes", "at.nodes['subtype']"),
+        ):
+            expected = screen.value(f"{expression}.astype(object).fillna('unassigned').tolist()")
+            assert screen.column(panel, source, "group") == expected
+        assert len(screen.column("network", "links", "x0")) == screen.value("len(at.edges)")
+        last = screen.value("km.curves.query('group == \"S1\"')['survival'].iloc[-1]")
+        assert screen.column("survival", "curve0", "survival")[-1] == pytest.approx(last, abs=5e-4)
+        at_risk = screen.value("km.at_risk([0]).iloc[0].tolist()")
+        assert screen.column("survival", "at_risk", "text")[:2] == ["S1", str(at_risk[0])]
+        p = screen.value("p_text(km.p_value)")
+        assert screen.column("survival", "test", "text") == [f"Stratified log-rank {p}"]
+        seen.add(screen.panel("found").inner_text())
+        screen.page.mouse.up()
+        screen.until(f"app.threshold == {threshold}")
+        start = threshold
+    assert len(seen) > 1
+    expect(screen.panel("survival")).to_contain_text("exploratory; across all thresholds")
+
+
+def test_click_keys_and_python_move_the_threshold(screen):
+    screen.page.mouse.click(*screen.track_point(0.4))
+    for key in ("ArrowRight", "ArrowRight", "ArrowRight", "ArrowLeft"):
+        screen.page.keyboard.press(key)
+    screen.until("app.threshold == 0.41")
+    screen.python("app.threshold = 1")
+    expect(screen.panel("found")).to_have_text("No subtype")
+    expect(screen.panel("network")).to_contain_text(screen.value("app.subtypes.explanation"))
+
+
+def test_a_lasso_ranks_gene_sets_and_a_click_colours_the_map(screen):
+    surely, possibly = screen.lasso_round(members(screen, "S1"))
+    chosen = selection(screen)
+    assert surely.sum() > 100
+    assert chosen[surely].all()
+    assert not chosen[~possibly].any()
+
+    best = screen.value("app.enrichment['set'][0]")
+    first = screen.root.locator("tbody tr").first
+    expect(first).to_contain_text(best.removeprefix("SIMULATED_"))
+    expect(first).to_contain_text(f"{screen.value('app.enrichment.effect[0]'):.2f}")
+    first.click()
+    screen.wait_for("map", "figure.model('points').data.value")
+    expected = screen.value(f"app.scores[{best!r}].tolist()")
+    np.testing.assert_allclose(screen.column("map", "points", "value"), expected, rtol=1e-6)
+    assert (selection(screen) == chosen).all()
+
+
+def test_lassos_add_and_subtract_and_become_groups_with_undo(screen):
+    screen.lasso_round(members(screen, "S1"))
+    first = selection(screen)
+    screen.click("Add")
+    screen.lasso_round(members(screen, "S2"))
+    both = selection(screen)
+    assert both[first].all()
+    assert both.sum() > first.sum() + 100
+    screen.click("Lasso")
+    screen.page.keyboard.down("Alt")
+    screen.lasso_round(members(screen, "S1"))
+    screen.page.keyboard.up("Alt")
+    assert (selection(screen) == (both & ~first)).all()
+
+    screen.root.get_by_placeholder("Name this group").fill("second island")
+    screen.click("Keep")
+    screen.until("list(app.groups) == ['second island']")
+    screen.click("Undo")
+    screen.click("Undo")
+    screen.until(f"not app.groups and len(app.selection) == {both.sum()}")
+
+
+def test_a_subtype_a_node_and_a_clinical_value_each_select_their_patients(screen):
+    screen.root.locator(".cw-legend .cw-chip", has_text="S2").click()
+    assert (selection(screen) == members(screen, "S2")).all()
+
+    screen.page.mouse.click(*screen.pixels("network", "nodes")[5])
+    assert selection(screen).tolist() == screen.value("(app.subtypes.patient_nodes == 5).tolist()")
+    screen.until("app.inputs['consensus']['Study'] == app.subtypes.nodes['study'][5]")
+
+    screen.python("app.selection = []; app.inputs = {'clinical': {'Make-up by': 'stage'}}")
+    screen.open_tab("Clinical")
+    screen.wait_for("tabs")
+    box = screen.root.locator(".cw-page .cw-plot").first.bounding_box()
+    screen.page.mouse.click(box["x"] + 0.5 * box["width"], box["y"] + 0.3 * box["height"])
+    screen.until(
+        "app.selection and app.studies.clinical.loc[app.selection, 'stage'].nunique() == 1"
+    )
+
+
+def test_tooltips_name_the_patient_and_search_colours_the_map(screen):
+    points = screen.pixels("map", "points")
+    leftmost = int(points[:, 0].argmin())
+    screen.page.mouse.move(*points[leftmost], steps=2)
+    sample = screen.value(f"app.studies.index[{leftmost}][1]")
+    expect(screen.page.locator(".bk-tooltip-content").first).to_contain_text(sample)
+
+    search = screen.root.get_by_placeholder("Gene or set")
+    search.fill("sim0007")
+    search.press("Enter")
+    screen.until("app.colour_by == 'gene:SIM0007'")
+
+
+def test_endpoint_horizon_curves_and_limits_can_be_changed(screen):
+    screen.root.get_by_label("Endpoint").select_option("rfs")
+    screen.root.get_by_label("Horizon").select_option("60")
+    screen.root.get_by_label("Curves").select_option("study:SimB")
+    screen.until("(app.endpoint, app.horizon, app.curves) == ('rfs', 60, 'study:SimB')")
+    expect(screen.panel("survival")).to_contain_text("1 study")
+    assert max(screen.column("survival", "curve0", "time")) <= 60
+
+    screen.root.get_by_text("Advanced").click()
+    fewest = screen.root.get_by_label("Fewest studies in a subtype")
+    for number in (5, 3):
+        fewest.fill(str(number))
+        fewest.press("Enter")
+        screen.until(f"app.subtypes.settings['min_studies'] == {number}")
+        expect(screen.panel("found")).to_contain_text(
+            str(screen.value("len(app.subtypes.present)"))
+        )
+    screen.root.get_by_text("Advanced").click()
+
+
+def test_tables_sort_filter_and_download_whole(screen):
+    screen.python("app.selection = app.subtypes.labels == 'S1'")
+    rows = screen.root.locator("tbody tr")
+    screen.click("effect")
+    lowest = screen.value("app.enrichment.sort_values('effect')['set'].iloc[0]")
+    expect(rows.first).to_contain_text(lowest.removeprefix("SIMULATED_"))
+    screen.root.get_by_placeholder("Filter").fill("hypox")
+    expect(rows).to_have_count(1)
+    saved = pd.read_csv(io.BytesIO(screen.download(screen.root.get_by_role("button", name="CSV"))))
+    assert list(saved) == screen.value("list(app.enrichment)")
+    np.testing.assert_allclose(saved["effect"], screen.value("app.enrichment.effect.tolist()"))
+
+
+@pytest.mark.parametrize("panel", ["similarity", "network", "survival", "map"])
+def test_figures_download_as_vectors_and_in_high_resolution(screen, panel):
+    def saved(kind):
+        return screen.download(screen.panel(panel).get_by_role("button", name=kind))
+
+    drawing = ElementTree.fromstring(saved("SVG"))
+    assert len(drawing.findall(".//{*}path")) > 10
+    assert "Simulated data" in drawing.itertext()
+    picture = Image.open(io.BytesIO(saved("PNG")))
+    assert picture.width > 1800
+    assert len(picture.getcolors(10**6)) > 50
+
+
+def test_every_tab_draws_and_fits(screen):
+    screen.python("app.selection = app.subtypes.labels == 'S1'")
+    for title in TITLES.values():
+        screen.open_tab(title)
+        screen.page.wait_for_function(
+            "[...document.querySelectorAll('.cw-plot')].every((e) => e.figure.doc?.is_idle)"
+        )
+        expect(screen.panel("page")).not_to_contain_text("unexpectedly")
+        assert screen.root.evaluate("(root) => root.scrollWidth <= root.clientWidth"), title
+    expect(screen.root.locator("pre")).to_have_text(screen.value("app.code()"))
+
+
+def test_figures_follow_the_theme(screen):
+    axis = "figure.view.model.below[0].major_label_text_color"
+    change = "(theme) => window.jupyterapp.commands.execute('apputils:change-theme', { theme })"
+    for theme, start in (("Dark", "rgba(255"), ("Light", "rgba(0")):
+        screen.page.evaluate(change, f"JupyterLab {theme}")
+        screen.wait_for("survival", f"{axis}.startsWith('{start}')")
+    screen.page.locator("#jupyterlab-splash").wait_for(state="detached")
