@@ -161,7 +161,7 @@ def main(names):
         for method in row.methods:
             runs = pd.DataFrame([row.score(seed, METHODS[method]) for seed in range(row.runs)])
             cells[method] = {measure: cell(runs[measure]) for measure in runs}
-        for measure in cells["defaults"]:
+        for measure in cells[row.methods[0]]:
             values = [cells.get(method, {}).get(measure, "") for method in METHODS]
             print(f"| {name} | {measure} | " + " | ".join(values) + " |", flush=True)
 

@@ -21,7 +21,8 @@ CHANCE = 0.01
 SKETCH = 30  # the median of this many leading components measures noise
 FITTED_PATIENTS = 400
 ABOVE_NOISE = 2.0
-MIN_Z = 3.0
+CLEARLY_LESS = 0.8
+MIN_Z = 3.0  # platform errors by which a study must lean towards its shift
 LOPSIDED = 0.5  # a shift worth reporting, as a share of a typical patient's distance from centre
 
 
@@ -40,11 +41,10 @@ class Alignment:
         self._axes = _shared_axes(self._centred)
         self._points = values @ self._axes.T
         self._offsets, self._errors = _offsets(means / scale, raw.present, self._axes)
-        self._clear = np.linalg.norm(self._offsets, axis=1) > MIN_Z * self._errors
         self._shifts = np.zeros_like(self._offsets)
-        if self._clear.any():
-            starts = (self._shifts, self._offsets * self._clear[:, None])
-            self._shifts = min((self._fit(start, rng) for start in starts), key=lambda x: x[1])[0]
+        if len(self._axes):
+            fits = [self._fit(start, rng) for start in (self._shifts, self._offsets)]
+            self._shifts = min(fits, key=lambda fit: fit[1])[0]
 
     @property
     def profiles(self) -> Profiles:
@@ -60,7 +60,7 @@ class Alignment:
 
     def refit(self, groups: np.ndarray) -> None:
         """Fit the shifts to these groups of patients, discounting what varies within groups."""
-        if not self._clear.any():
+        if not len(self._axes):
             return
         groups = np.unique(groups, return_inverse=True)[1]
         for _ in range(3):
@@ -69,7 +69,7 @@ class Alignment:
             residuals = moved - centres[groups]
             variances, vectors = np.linalg.eigh(residuals.T @ residuals)
             metric = vectors / np.sqrt(np.maximum(variances, variances[-1] / 100 + TINY))
-            self._shifts = self._slide(centres, metric)[0]
+            self._shifts = self._slide(self._shifts, centres, metric)[0]
             moved = self._points + self._shifts[self._study]
             groups = np.unique(
                 nearest_by_distance(moved @ metric, centres @ metric), return_inverse=True
@@ -78,32 +78,46 @@ class Alignment:
     def _fit(self, shifts: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, float]:
         """k-means of all patients, in which a study may slide as a whole; also its misfit."""
         drawn = rng.permutation(len(self._points))[:FITTED_PATIENTS]
-        groups = min(len(self._axes) + 1, len(drawn) - 1)
-        for _ in range(3):
+        groups, metric = min(len(self._axes) + 1, len(drawn) - 1), np.eye(len(self._axes))
+        # Measured offsets blur the groups, so studies first slide freely to sharpen them.
+        for free in [shifts.any()] * 3 + [False] * 2:
             moved = (self._points + shifts[self._study])[drawn]
             centres = cluster_means(moved, k_means(moved, groups, rng)[-1])
-            shifts, misfit = self._slide(centres, np.eye(len(self._axes)))
+            if free:
+                shifts = self._settle(shifts, centres, metric)[0]
+            else:
+                shifts, misfit = self._slide(shifts, centres, metric)
         return shifts, misfit
 
-    def _slide(self, centres: np.ndarray, metric: np.ndarray) -> tuple[np.ndarray, float]:
+    def _slide(
+        self, shifts: np.ndarray, centres: np.ndarray, metric: np.ndarray
+    ) -> tuple[np.ndarray, float]:
         """The shifts that the data bear out for these centres, and the misfit that remains."""
+        best = np.zeros_like(shifts)
+        lowest = self._settle(best, centres, metric, rounds=0)[1]
+        spread = self._by_study((self._points @ metric) ** 2).sum(axis=1)
+        for start in (self._offsets, shifts):
+            settled, misfit = self._settle(start, centres, metric)
+            lean = (self._offsets * unit(settled)).sum(axis=1)
+            unexplained = np.linalg.norm((self._offsets - settled) @ metric, axis=1)
+            borne_out = unexplained < np.linalg.norm(self._offsets @ metric, axis=1)
+            # A single cloud fits any group, so only its mean profile can say which is right.
+            # Several groups pin a study by their arrangement, if the profile does not object.
+            measured = borne_out & (lean > MIN_Z * self._errors)
+            pinned = (2 * misfit < spread) & (lean > 0) & (misfit < CLEARLY_LESS * lowest)
+            better = (measured | pinned) & (misfit < lowest)
+            best[better], lowest[better] = settled[better], misfit[better]
+        return best, float(lowest.sum())
 
-        def fit(shifts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _settle(
+        self, shifts: np.ndarray, centres: np.ndarray, metric: np.ndarray, *, rounds: int = 10
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Slide each study to the mean of its patients' nearest centres; also its misfit there."""
+        for left in range(rounds, -1, -1):
             moved = self._points + shifts[self._study]
             nearest = centres[nearest_by_distance(moved @ metric, centres @ metric)]
-            return self._by_study(nearest), self._by_study(((moved - nearest) @ metric) ** 2).sum(
-                axis=1
-            )
-
-        settled = self._offsets
-        for _ in range(10):
-            settled = fit(settled)[0]
-        slid, still = fit(settled)[1], fit(np.zeros_like(settled))[1]
-        unexplained = np.linalg.norm((self._offsets - settled) @ metric, axis=1)
-        borne_out = unexplained < np.linalg.norm(self._offsets @ metric, axis=1)
-        clear = (self._offsets * unit(settled)).sum(axis=1) > MIN_Z * self._errors
-        accepted = clear & borne_out & (slid < still)
-        return settled * accepted[:, None], float(np.where(accepted, slid, still).sum())
+            shifts = self._by_study(nearest) if left else shifts
+        return shifts, self._by_study(((moved - nearest) @ metric) ** 2).sum(axis=1)
 
     def _by_study(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, np.cumsum(self._sizes) - self._sizes[:, 0]) / self._sizes

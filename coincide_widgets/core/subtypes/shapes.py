@@ -35,16 +35,9 @@ def gap_p_values(subtypes: "Subtypes") -> dict[str, float]:
     """For each present subtype, the p-value of its weakest gap; NaN if none could be tested."""
     if not subtypes.present:
         return {}
-    # Subtypes that the threshold has removed still occupy their space.
-    groups = subtypes.node_codes[subtypes.state]
-    anchor = subtypes.at(subtypes.suggested_threshold).state
-    for earlier in subtypes.node_codes[anchor : subtypes.state][::-1]:
-        groups = np.where(groups < 0, earlier, groups)
-    if len(np.unique(groups[groups >= 0])) == 1:
-        groups = np.where(groups < 0, groups.max() + 1, groups)
-
     clustering = subtypes.clustering
     nodes = subtypes.patient_nodes[clustering.positions]
+    groups = _groups(subtypes, nodes)
     key = nodes.tobytes() + groups.tobytes()
     if key not in clustering.gap_tests:
         aligned = clustering.agreement.profiles
@@ -54,6 +47,25 @@ def gap_p_values(subtypes: "Subtypes") -> dict[str, float]:
         name: float(tests["p"][(tests[["a", "b"]] == names.index(name)).any(axis=1)].max())
         for name in subtypes.present
     }
+
+
+def _groups(subtypes: "Subtypes", nodes: np.ndarray) -> np.ndarray:
+    """Each cluster's subtype, or else the neighbour that it counts as."""
+    # Subtypes that the threshold has removed still occupy their space.
+    groups = subtypes.node_codes[subtypes.state]
+    anchor = subtypes.at(subtypes.suggested_threshold).state
+    for earlier in subtypes.node_codes[anchor : subtypes.state][::-1]:
+        groups = np.where(groups < 0, earlier, groups)
+    # So do clusters that resemble no subtype; and a lone subtype is compared with all the rest.
+    rest = groups < 0
+    if len(np.unique(groups[~rest])) > 1:
+        state = min(anchor, subtypes.state)
+        assigned = subtypes.patient_codes[state, subtypes.clustering.positions] >= 0
+        shares = np.bincount(nodes[nodes >= 0], assigned[nodes >= 0]) / np.bincount(
+            nodes[nodes >= 0]
+        )
+        rest &= (shares < 0.5) & subtypes.settings["reassign"]
+    return np.where(rest, subtypes.node_codes.max() + 1, groups)
 
 
 def gaps(aligned: Profiles, nodes: np.ndarray, groups: np.ndarray, *, seed: int) -> pd.DataFrame:
