@@ -6,6 +6,7 @@ import tracemalloc
 import numpy as np
 
 import coincide_widgets as cw
+from coincide_widgets.core.maps.faithfulness import faithfulness
 from coincide_widgets.core.maps.meanshift import rule_of_thumb
 
 
@@ -41,7 +42,7 @@ def run() -> list[dict]:
     bandwidth = rule_of_thumb(atlas.coordinates)
     clustering, _ = timed(atlas.with_bandwidth, bandwidth)
     peer_clustering, _ = timed(MeanShift(bandwidth=2 * bandwidth).fit, atlas.coordinates)
-    judging, _ = timed(atlas.faithfulness)
+    judging, _ = timed(faithfulness, table, atlas.coordinates)
     peer_judging, _ = timed(trustworthiness, table, atlas.coordinates, n_neighbors=12)
     placing, _ = timed(atlas.place, max(studies, key=lambda study: study.expression.shape[1]))
     demo = cw.build_map(cw.demo())
@@ -61,7 +62,7 @@ def run() -> list[dict]:
             peer_clustering,
         ),
         row(
-            "Trustworthiness and continuity, on 2,000 of 3,105 patients, genes prepared again",
+            "Trustworthiness and continuity, on 2,000 of 3,105 patients",
             judging,
             "scikit-learn trustworthiness alone, on all patients",
             peer_judging,
@@ -81,10 +82,11 @@ def growth() -> list[dict]:
     }.items():
         studies = cw.simulate.collection(sizes, genes=2000, subtypes=8, seed=1)
         reports = [time.perf_counter()]
-        tracemalloc.start()
         with cw.reporting(lambda *_, reports=reports: reports.append(time.perf_counter())):
             seconds, _ = timed(cw.build_map, studies)
         silence = np.diff([*reports, time.perf_counter()]).max()
+        tracemalloc.start()  # in a run of its own, as tracing slows it
+        cw.build_map(studies)
         peak = tracemalloc.get_traced_memory()[1] / 2**20
         tracemalloc.stop()
         rows.append(

@@ -30,7 +30,7 @@ _SCORES = {
     "cnmi": "cNMI (higher is better)",
 }
 _METHODS = {"map": "map cluster", "nearest": "nearest patient", "forest": "random forest"}
-_FADED = 0.08
+_FADED = 0.12
 
 
 def sweep_scores(sweep: "Sweep") -> LayoutDOM:
@@ -127,7 +127,7 @@ def matched_maps(
     A ``cluster`` of one ``side`` is lit, and so are its matches.
     """
     atlases = {"first": matching.first, "second": matching.second}
-    pairs = matching.table
+    pairs = matching.table.sort_values(side, key=lambda names: names != cluster, kind="stable")
     plots = []
     for name, atlas in atlases.items():
         lit = [cluster] if name == side else pairs.loc[pairs[side] == cluster, name]

@@ -10,6 +10,7 @@ from ..progress import stage
 
 EXACT_LIMIT = 400  # points; beyond it the shifts are read from a grid
 CELLS_PER_BANDWIDTH = 6
+SMALL_MAP = 300  # points; there, widening loses subtypes as often as lumps
 WIDENING = 2 ** (1 / 6)
 NARROWEST = 1 / 400  # of the map's width
 
@@ -149,7 +150,7 @@ def stable_bandwidth(points: np.ndarray) -> float:
     """
     bandwidth = rule_of_thumb(points) * np.sqrt(2)
     peaks = _count_peaks(points, bandwidth)
-    for _ in range(4):
+    for _ in range(4 if len(points) > SMALL_MAP else 0):
         wider = _count_peaks(points, bandwidth * WIDENING)
         if wider == peaks:
             break

@@ -52,8 +52,13 @@ def prepared(
     if values == "combat":
         joined = pd.DataFrame(np.vstack(tables).T)
         return combat(joined, np.array(studies.names)[studies.study_codes]).to_numpy().T, []
-    tables = [table - table.mean(axis=0) for table in tables]
-    standardised = np.vstack([table / np.maximum(table.std(axis=0), 1e-9) for table in tables])
+    scaled = []
+    with stage("Centring each study") as advance:
+        for code, table in enumerate(tables):
+            tables[code] = centred = table - table.mean(axis=0)
+            scaled.append(centred / np.maximum(centred.std(axis=0), 1e-9))
+            advance(len(scaled) / len(tables))
+    standardised = np.vstack(scaled)
     rows = standardised if values == "standardised" else np.vstack(tables)
     if not rebalance:
         return rows, []
