@@ -105,7 +105,7 @@ def scenario_rates(rates: pd.DataFrame, threshold: float = 0.3) -> Column:
         raise InputError(f"The table has no rates at a threshold of {threshold:g}.")
     panels: list[figure] = []
     for number, part in rates.groupby("scenario"):
-        title = f"{number}. {SCENARIOS[number].description}"
+        title = f"Scenario {number}: {SCENARIOS[number].description}"
         plot = base_figure("Simulated noise (SD)", title=title, y_range=(-0.05, 1.05), height=170)
         plot.title.update(text_font_size="11px", text_font_style="normal")
         for rate, code, dash in ("tpr", 0, "solid"), ("fpr", 5, "dashed"):

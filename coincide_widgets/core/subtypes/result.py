@@ -180,15 +180,15 @@ class Subtypes(Result):
         if self.present:
             return ""
         fruitful = THRESHOLDS[(self.node_codes.max(axis=1) >= 0)[self.state_of]]
-        if len(fruitful) and fruitful.max() >= self.suggested_threshold:
+        if self.suggested_threshold in fruitful:
             nearest = fruitful[np.abs(fruitful - self.threshold).argmin()]
-            return f"No subtype holds at a threshold of {self.threshold:g}. Move it to {nearest:g}."
+            return f"No subtype holds at this threshold. Move it to {nearest:g}."
         needed, advice = self.settings["min_studies"], "Try more genes or more studies."
-        if needed > 2 and len(self.edges):
+        if needed > 2 and (self.link_table["weight"] >= self.suggested_threshold).any():
             advice = "Lower the minimum number of studies to see the pairs that do match."
         return (
-            f"No cluster replicates in {needed} studies with a similarity of {self.threshold:g}. "
-            f"These studies may share no subtype, and then none is the right answer. {advice}"
+            f"No cluster replicates in {needed} studies. They may share no subtype, "
+            f"and then none is the right answer. {advice}"
         )
 
     def at(self, threshold: float) -> "Subtypes":
