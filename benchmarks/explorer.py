@@ -26,7 +26,7 @@ peer = dashboard('work.coincide')"""
 # later one. A move that changes nothing would cost nothing, and is not counted.
 WATCH_DRAG = """([ours, stateOf]) => {
   const views = ours
-    ? ["network", "survival", "map"].map((n) => document.querySelector(`.cw-${n} .cw-plot`).figure.view)
+    ? [...document.querySelectorAll(".cw-stage .cw-plot")].slice(1).map((each) => each.figure.view)
     : [...Bokeh.index.all_views()].filter((view) => view.model.tags?.includes("follows"));
   const shown = ours
     ? () => stateOf[Math.round(document.querySelector(".cw-track").ariaValueNow * 200)]
@@ -49,7 +49,7 @@ WATCH_DRAG = """([ours, stateOf]) => {
 WATCH_LASSO = """() => {
   window.lassoWait = new Promise((resolve) => {
     let released;
-    addEventListener("pointerup", (event) => (released = event.timeStamp), { once: true, capture: true });
+    addEventListener("pointerup", (event) => (released ??= event.timeStamp), true);
     const observer = new MutationObserver(() => {
       if (!released || !document.querySelector(".cw-page tbody tr")) return;
       observer.disconnect();

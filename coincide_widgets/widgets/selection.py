@@ -24,7 +24,7 @@ class Selectable(Host):
     Masks are replaced and never changed, so that identity shows a change.
     """
 
-    selection: Any = traitlets.Any([])
+    selection: Any = traitlets.TraitType([])  # unlike Any, it validates None too
     groups: Any = traitlets.Dict()
     _selected = synced(traitlets.CBytes())
     _group_sizes = synced(traitlets.List())

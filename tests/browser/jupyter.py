@@ -37,7 +37,7 @@ def free_port():
 def watched_page(browser, width=1280, height=1300, **options):
     """A page that lists console errors in ``problems``, and blocked requests in ``outside``."""
     page = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
-    page.set_default_timeout(90_000)
+    page.set_default_timeout(60_000)
     page.problems, page.outside = [], []
 
     def block(route):

@@ -78,13 +78,13 @@ class Screen:
             [left + frame.x_scale.compute(x[i]), top + frame.y_scale.compute(y[i])]);"""
         return np.array(self.figure(panel, script))
 
-    def lasso(self, corners, *, release=True):
+    def lasso(self, corners):
         self.page.mouse.move(*corners[0])
         self.page.mouse.down()
+        self.page.wait_for_timeout(400)  # people pause before they draw
         for corner in (*corners[1:], corners[0]):
             self.page.mouse.move(*corner, steps=3)
-        if release:
-            self.page.mouse.up()
+        self.page.mouse.up()
 
     def lasso_round(self, members, share=0.95):
         """Draw a box round most of these patients; returns who is well inside, and who may be."""

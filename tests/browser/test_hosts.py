@@ -74,6 +74,7 @@ def test_names_stay_text_in_notebook_7(lab, saved):
     screen.root.get_by_label("Colour by").select_option(f"clinical:{MARKUP}")
     for tab in ("Studies", "Clinical", "Share"):
         screen.click(tab, role="tab")
+        expect(screen.panel("page")).to_have_attribute("data-tab", tab.lower())
         expect(screen.panel("page")).to_contain_text(MARKUP)
 
     content = screen.download(screen.root.get_by_role("button", name="CSV"))

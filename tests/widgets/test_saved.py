@@ -47,6 +47,13 @@ def test_an_analysis_reopens_as_it_was_left(app, tmp_path, no_recomputing):
         pd.testing.assert_frame_equal(result(again), result(app))
 
 
+def test_an_analysis_with_no_subtypes_sets_or_selection_reopens(small, tmp_path):
+    app = cw.explore(small.studies[0])
+    again = cw.reopen(app.save(tmp_path / "work.coincide")).wait()
+    assert (again.selection, again.groups, again.gene_sets) == ([], {}, None)
+    assert again.atlas.points.equals(app.atlas.points)
+
+
 def test_the_kept_version_1_file_opens_whole(no_recomputing):
     app = cw.reopen(KEPT / "version-1.coincide").wait()
     expected = pd.read_csv(KEPT / "version-1.tsv", sep="\t")

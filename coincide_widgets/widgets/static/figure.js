@@ -16,6 +16,8 @@ export function loadBokeh(library, version) {
     const root = {};
     new Function(new TextDecoder().decode(source)).call(root);
     root.Bokeh.set_log_level("warn");
+    // Bokeh ignores a drag that begins with a pause, taking it for a long press; we use none.
+    root.Bokeh.require("core/ui_gestures").UIGestures.press_threshold = 2 ** 30;
     return root.Bokeh;
   });
   return globalThis[key];
