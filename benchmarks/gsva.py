@@ -1,6 +1,5 @@
 """GSVA against decoupler, gseapy and R; the lasso's contrast; and GSVA at the size of Hemap."""
 
-import multiprocessing
 import resource
 import shutil
 import subprocess
@@ -35,8 +34,7 @@ def random_sets(genes, count):
 
 
 def seconds(work, repeats=1):
-    with cw.reporting(lambda label, fraction: None):
-        return min(timeit.repeat(work, number=1, repeat=repeats))
+    return min(timeit.repeat(work, number=1, repeat=repeats))
 
 
 def long_form(sets):
@@ -106,16 +104,11 @@ def run():
     return [*rows, contrast_row(3105, "20 ms"), contrast_row(31_050, "200 ms")]
 
 
-def hemap_row():
+def growth():
+    """The peak is that of the whole process, with the input and the result."""
     values = np.random.default_rng(0).normal(8, 1, (18_000, 9544))
     expression = pd.DataFrame(values, [f"g{i}" for i in range(len(values))], copy=False)
     sets = random_sets(expression.index, 19_680)
     work = "GSVA, 18,000 genes × 9,544 samples × 19,680 sets"
     result = row(work, seconds(lambda: cw.gsva(expression, sets)), target="under 6 GB")
-    return result | {"peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
-
-
-def growth():
-    # A process of its own gives a peak that holds the input and the result, and nothing earlier.
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return [pool.apply(hemap_row)]
+    return [result | {"peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}]
