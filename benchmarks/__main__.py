@@ -4,18 +4,12 @@ import argparse
 import multiprocessing
 import platform
 from concurrent.futures import ProcessPoolExecutor
-from importlib import import_module
 
 import joblib
 
-import coincide_widgets as cw
+from benchmarks.measuring import measure
 
 TOPICS = ("discovery", "gsva", "maps", "clinical", "loading", "explorer", "startup")
-
-
-def measure(topic, kind):
-    with cw.reporting(lambda label, fraction: None):
-        return getattr(import_module(f"benchmarks.{topic}"), kind, list)()
 
 
 def cell(name, value):

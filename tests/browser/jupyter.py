@@ -133,5 +133,8 @@ class Lab:
         page = watched_page(self.browser, **options)
         route = f"lab/workspaces/w{self.written}/tree" if app == "lab" else "notebooks"
         page.goto(f"{self.address}{route}/{name}")
+        if app == "notebook":  # it logs errors of its own as it starts, before any cell has run
+            page.wait_for_function(KERNEL_READY)
+            page.problems.clear()
         run_all(page)
         return page
