@@ -1,6 +1,5 @@
 """Survival, Cox regression, associations, mixtures and ComBat against the usual libraries."""
 
-import time
 import tracemalloc
 
 import numpy as np
@@ -11,28 +10,8 @@ from scipy import stats
 from sklearn.mixture import GaussianMixture
 
 import coincide_widgets as cw
+from benchmarks.measuring import row, seconds
 from coincide_widgets.core.duplicates import find_duplicates
-
-
-def seconds(work, repeats=1):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def row(work, peer, ours_s, peer_s):
-    ratio = peer_s / ours_s
-    return {
-        "work": work,
-        "peer": peer,
-        "ours_s": ours_s,
-        "peer_s": peer_s,
-        "ratio": ratio,
-        "target": None,
-    }
 
 
 def survival_rows():
@@ -49,14 +28,14 @@ def survival_rows():
     return [
         row(
             "Adjusted curves and stratified log-rank test, 3,105 patients",
-            "lifelines, plain and unstratified",
             seconds(lambda: cw.clinical.survival(studies, groups).curves, 5),
+            "lifelines, plain and unstratified",
             seconds(their_curves, 3),
         ),
         row(
             "Stratified Cox model, with 24 per-study fits and the proportional-hazards test",
-            "lifelines, the pooled fit alone",
             seconds(lambda: cw.clinical.cox(studies, groups), 3),
+            "lifelines, the pooled fit alone",
             seconds(lambda: CoxPHFitter().fit(coded, "time", "event", strata="study"), 2),
         ),
     ]
@@ -80,8 +59,8 @@ def explain_row():
     wilcoxon = seconds(lambda: stats.mannwhitneyu(copies[:, chosen], copies[:, ~chosen], axis=1))
     return row(
         "Explaining a group for the first time: 20,000 features, 500 patients",
-        "scipy's tests (Fisher's extrapolated from 500 genes)",
         seconds(lambda: cw.clinical.explain(cw.Collection([study]), chosen), 2),
+        "scipy's tests (Fisher's extrapolated from 500 genes)",
         20 * seconds(fisher) + wilcoxon,
     )
 
@@ -99,8 +78,8 @@ def mixture_row():
 
     return row(
         "Methylation mixtures, 25,000 probes × 200 samples",
-        "scikit-learn's GaussianMixture (extrapolated from 4 samples)",
         seconds(lambda: cw.clinical.methylation_summary(betas)),
+        "scikit-learn's GaussianMixture (extrapolated from 4 samples)",
         50 * seconds(theirs),
     )
 
@@ -115,8 +94,8 @@ def combat_row():
     data = anndata.AnnData(joined.to_numpy().T, obs=batches)
     return row(
         "ComBat, 3,000 genes × 3,105 patients in 24 batches",
-        "scanpy",
         seconds(lambda: cw.normalise.combat(joined, studies.study_codes), 2),
+        "scanpy",
         seconds(lambda: scanpy.pp.combat(data, inplace=False)),
     )
 
@@ -142,7 +121,7 @@ def growth():
     }
     rows = []
     for name, work in works.items():
-        measured = row(f"{name}, 240 studies of 130 patients", "", seconds(work), np.nan)
+        measured = row(f"{name}, 240 studies of 130 patients", seconds(work))
         tracemalloc.start()
         work()
         rows.append(measured | {"peak_mb": tracemalloc.get_traced_memory()[1] / 1e6})

@@ -4,7 +4,6 @@ import resource
 import shutil
 import subprocess
 import tempfile
-import timeit
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ import pandas as pd
 from joblib import cpu_count
 
 import coincide_widgets as cw
+from benchmarks.measuring import row, seconds
 
 R_SCRIPT = """
 suppressMessages(library(GSVA))
@@ -31,10 +31,6 @@ def random_sets(genes, count):
         f"set{number}": genes[rng.choice(len(genes), size, replace=False)].tolist()
         for number, size in enumerate(sizes)
     }
-
-
-def seconds(work, repeats=1):
-    return min(timeit.repeat(work, number=1, repeat=repeats))
 
 
 def long_form(sets):
@@ -66,12 +62,6 @@ def r_seconds(expression, sets):
         Path(folder, "gsva.R").write_text(R_SCRIPT)
         command = ["Rscript", "gsva.R", str(cpu_count())]
         return float(subprocess.check_output(command, cwd=folder, text=True).split()[-1])
-
-
-def row(work, ours, peer="", peer_s=None, target=""):
-    ratio = None if peer_s is None else peer_s / ours
-    keys = ("work", "peer", "ours_s", "peer_s", "ratio", "target")
-    return dict(zip(keys, (work, peer, ours, peer_s, ratio, target), strict=True))
 
 
 def contrast_row(patients, target):

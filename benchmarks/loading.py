@@ -1,13 +1,13 @@
 """Reading and preparing a study, against pandas reading the same file and no more."""
 
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import coincide_widgets as cw
+from benchmarks.measuring import row, seconds
 
 
 def _simulated(genes, samples, *, counts=False):
@@ -18,30 +18,15 @@ def _simulated(genes, samples, *, counts=False):
     return table.rename_axis("gene")
 
 
-def _seconds(work):
-    times = []
-    for _ in range(2):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def _compare(work, table, target=None, **dialect):
     dialect = {"sep": "\t", **dialect}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "study.txt.gz"
         table.to_csv(path, compression={"method": "gzip", "compresslevel": 1}, **dialect)
-        ours = _seconds(lambda: cw.read_study(path))
-        peer = _seconds(lambda: pd.read_csv(path, index_col=0, **dialect))
-    return {
-        "work": f"Read and prepare {len(table):,} × {table.shape[1]:,} gzipped {work}",
-        "peer": "pandas.read_csv",
-        "ours_s": ours,
-        "peer_s": peer,
-        "ratio": peer / ours,
-        "target": target,
-    }
+        ours = seconds(lambda: cw.read_study(path), 2)
+        peer = seconds(lambda: pd.read_csv(path, index_col=0, **dialect), 2)
+    work = f"Read and prepare {len(table):,} × {table.shape[1]:,} gzipped {work}"
+    return row(work, ours, "`pandas.read_csv`", peer, target)
 
 
 def run() -> list[dict]:

@@ -6,26 +6,9 @@ import tracemalloc
 import numpy as np
 
 import coincide_widgets as cw
+from benchmarks.measuring import row, timed
 from coincide_widgets.core.maps.faithfulness import faithfulness
 from coincide_widgets.core.maps.meanshift import rule_of_thumb
-
-
-def timed(function, *args, **options):
-    start = time.perf_counter()
-    result = function(*args, **options)
-    return time.perf_counter() - start, result
-
-
-def row(work, ours, peer="", peer_s=None, target=None):
-    ratio = None if peer_s is None else peer_s / ours
-    return {
-        "work": work,
-        "peer": peer,
-        "ours_s": ours,
-        "peer_s": peer_s,
-        "ratio": ratio,
-        "target": target,
-    }
 
 
 def run() -> list[dict]:

@@ -5,8 +5,9 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from benchmarks.measuring import row, seconds
 
 # The tour's first cell, on one core as on Binder.
 TOUR = """
@@ -30,12 +31,7 @@ print(json.dumps({"returned": returned, "first": first, "whole": whole, "peak": 
 
 
 def quickest(*command):
-    def once():
-        start = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True)
-        return time.perf_counter() - start
-
-    return min(once() for _ in range(3))
+    return seconds(lambda: subprocess.run(command, check=True, capture_output=True), 3)
 
 
 def tour(folder):
@@ -51,28 +47,13 @@ def run():
         "`import coincide_widgets`": quickest(sys.executable, "-c", "import coincide_widgets"),
         "`coincide --help`": quickest(Path(sys.executable).with_name("coincide"), "--help"),
     }
-    peer = {"peer": "`import scanpy`", "peer_s": scanpy, "target": 3}
-    rows = [
-        {"work": work, "ours_s": seconds, "ratio": scanpy / seconds} | peer
-        for work, seconds in imports.items()
-    ]
     with tempfile.TemporaryDirectory() as folder:
         cold, warm = tour(folder), tour(folder)
+    whole = f"The same until all panels; with a report, the peak is {warm['peak']:.0f} MB"
     return [
-        *rows,
-        {
-            "work": "Compiling on the first run",
-            "ours_s": cold["whole"] - warm["whole"],
-            "target": "10 s",
-        },
-        {
-            "work": "The tour on one core: imports, and `explore` returns",
-            "ours_s": warm["returned"],
-        },
-        {"work": "The same until the first live panel", "ours_s": warm["first"], "target": "10 s"},
-        {
-            "work": f"The same until all panels; the kernel peaks at {warm['peak']:.0f} MB",
-            "ours_s": warm["whole"],
-            "target": "1 GB",
-        },
+        *(row(work, ours, "`import scanpy`", scanpy, 3) for work, ours in imports.items()),
+        row("Compiling on the first run", cold["whole"] - warm["whole"], target="10 s"),
+        row("The tour on one core, imports included, until `explore` returns", warm["returned"]),
+        row("The same until the first live panel", warm["first"], target="10 s"),
+        row(whole, warm["whole"], target="1 GB"),
     ]
