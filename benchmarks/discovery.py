@@ -13,6 +13,7 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 from sklearn.cluster import KMeans
 
 import coincide_widgets as cw
+from benchmarks.measuring import row, timed
 from coincide_widgets.core.simulate.general import PAPER_SIZES
 from coincide_widgets.core.subtypes.consensus import SUBSAMPLE_SHARE, cluster_each
 
@@ -32,13 +33,6 @@ for (reps in resamples) cat(system.time(for (m in matrices) suppressWarnings(sup
   algorithm(m, maxK = {MAX_K}, repCount = reps, pItem = {SUBSAMPLE_SHARE}, pFeature = 1,
             clusterAlg = "km", distance = "euclidean", verbose = FALSE))))[["elapsed"]], "")
 """
-
-
-def timed(work):
-    with cw.reporting(lambda label, fraction: None):
-        start = time.perf_counter()
-        result = work()
-        return time.perf_counter() - start, result
 
 
 def ours(matrices):
@@ -74,12 +68,6 @@ def consensus_cluster_plus(matrices, resamples=2):
     return None if done.returncode else float(done.stdout) * RESAMPLES / resamples / cpu_count()
 
 
-def row(work, peer, ours_s, peer_s, target):
-    ratio = peer_s / ours_s if peer_s else None
-    values = work, peer, ours_s, peer_s, ratio, target
-    return dict(zip(("work", "peer", "ours_s", "peer_s", "ratio", "target"), values, strict=True))
-
-
 def timed_discovery(studies, **options):
     """The seconds that discover spends in consensus clustering, and in all else."""
     marks = {}
@@ -99,7 +87,7 @@ def run():
     small = {"small": cw.simulate.collection((130,), genes=200).studies[0].expression}
     peer = "scikit-learn KMeans loop, from {} of 500 resamples".format
     work = "Consensus clustering, 130 patients, 200 genes"
-    rows = [row(work, peer(20), ours(small), scikit_learn(small, 20), 10)]
+    rows = [row(work, ours(small), peer(20), scikit_learn(small, 20), 10)]
 
     studies = cw.simulate.paper_scale()
     for genes, target, resamples in (200, 30, 4), (2000, 100, 1):
@@ -107,18 +95,18 @@ def run():
         matrices = {s.name: s.expression.reindex(found.genes).dropna() for s in studies}
         work = f"Consensus clustering, paper scale, {genes:,} genes"
         rows.append(
-            row(work, peer(resamples), consensus, scikit_learn(matrices, resamples), target)
+            row(work, consensus, peer(resamples), scikit_learn(matrices, resamples), target)
         )
         if genes == 200 and (seconds := consensus_cluster_plus(matrices)):
             peer_name = "R's ConsensusClusterPlus with 15 starts, from 2 of 500 resamples"
-            rows.append(row(work, peer_name, consensus, seconds, None))
+            rows.append(row(work, consensus, peer_name, seconds, None))
         work = f"The rest of discover, every threshold, {genes:,} genes"
-        rows.append(row(work, "Our consensus step, 500 resamples", rest, consensus, 2))
+        rows.append(row(work, rest, "Our consensus step, 500 resamples", consensus, 2))
 
     consensus, rest, found = timed_discovery(studies)
     work = "discover with its defaults (100 resamples), paper scale"
-    rows.append(row(work, "", consensus + rest, None, None))
-    rows.append(row("Evidence, paper scale", "", timed(found.evidence)[0], None, None))
+    rows.append(row(work, consensus + rest))
+    rows.append(row("Evidence, paper scale", timed(found.evidence)[0]))
     return rows
 
 
@@ -137,5 +125,5 @@ def growth():
         # A process of its own, so that the peak is this run's.
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             seconds, peak = pool.apply(_grown, (sizes,))
-        rows.append(row(work, "", seconds, None, None) | {"peak_mb": peak})
+        rows.append(row(work, seconds) | {"peak_mb": peak})
     return rows

@@ -1,13 +1,13 @@
 """Drags and lassos in real JupyterLab, from the pointer's event to the painted frame."""
 
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import sync_playwright
 
 import coincide_widgets as cw
+from benchmarks.measuring import row, timed
 from coincide_widgets.core.simulate.general import PAPER_SIZES
 from tests.browser.jupyter import CHROMIUM_FLAGS, Lab, chromium_path, serving
 from tests.browser.screen import Screen
@@ -90,10 +90,12 @@ def drag(page, box, subtypes, *, ours):
     y = box["y"] + box["height"] / 2
     page.mouse.move(path[0], y)
     page.mouse.down()
-    channel = page.context.new_cdp_session(page)._impl_obj._channel
+    session = page.context.new_cdp_session(page)
     for x in path:  # not awaited, so that a backlog shows
         event = {"type": "mouseMoved", "x": x, "y": y, "button": "left", "buttons": 1}
-        channel.send_no_reply("send", None, {"method": "Input.dispatchMouseEvent", "params": event})
+        session._loop.create_task(
+            session._impl_obj.send("Input.dispatchMouseEvent", params=event, timeout=None)
+        )
         page.wait_for_timeout(1000 / 60)
     page.mouse.up()
     page.wait_for_timeout(3000)
@@ -116,12 +118,6 @@ def measured(app, *, with_peer):
         folder = Path(name)
         app.save(folder / "work.coincide")
         (folder / "benchmarks").symlink_to(Path(__file__).parent)
-        start = time.perf_counter()
-        size = app.to_html(folder / "report.html").stat().st_size / 1e6
-        report = {
-            "work": f"Report, {patients}: {size:.1f} MB",
-            "ours_s": time.perf_counter() - start,
-        }
         with serving(folder) as address:
             browser = playwright.chromium.launch(
                 executable_path=chromium_path(), args=CHROMIUM_FLAGS
@@ -149,12 +145,22 @@ def measured(app, *, with_peer):
                     "ratio": seconds / frame["ours_s"],
                     "target": "8×; 33 ms",
                 }
-                report["target"] = "5 MB"
-    return [frame, table, report]
+    return [frame, table]
 
 
 def run():
-    return measured(analysis(1, 15_000), with_peer=True)
+    app = analysis(1, 15_000)
+    with tempfile.TemporaryDirectory() as folder:
+        saving, file = timed(app.save, Path(folder) / "work.coincide")
+        opening, _ = timed(lambda: cw.reopen(file).wait())
+        writing, page = timed(app.to_html, Path(folder) / "report.html")
+        sizes = [path.stat().st_size / 1e6 for path in (file, page)]
+    return [
+        *measured(app, with_peer=True),
+        row(f"Saving the analysis at paper scale ({sizes[0]:.0f} MB)", saving),
+        row("Reopening it, until every panel is ready", opening),
+        row(f"Writing its report ({sizes[1]:.1f} MB)", writing, target="5 MB"),
+    ]
 
 
 def growth():

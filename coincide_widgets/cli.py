@@ -157,5 +157,7 @@ def _run(options: argparse.Namespace) -> int:
         state = analyse(studies, sets, seed=options.seed, preset=options.preset)
         written = write_results(state, options.out)
     print(state.need("subtypes"))
+    if state.atlas is None:
+        print(state.missing["atlas"], file=sys.stderr)
     print(f"Wrote {', '.join(path.name for path in written)} to {options.out}.")
     return 0

@@ -69,3 +69,9 @@ def test_run_on_the_breast_studies_finds_oestrogen_response(shared, tmp_path):
     assert main([*command, "--gene-sets", str(hallmark), "--out", str(tmp_path)]) == 0
     lowest = table(tmp_path, "enrichment").nsmallest(3, "effect")["set"]
     assert "HALLMARK_ESTROGEN_RESPONSE_EARLY" in set(lowest)
+
+
+def test_run_gives_subtypes_where_too_few_shared_genes_allow_no_map(shared, tmp_path, capsys):
+    assert main(["run", str(shared / "data" / "leukemia-aml"), "--out", str(tmp_path)]) == 0
+    assert "TCGA_LAML" in capsys.readouterr().err
+    assert len(table(tmp_path, "subtypes")) >= 2

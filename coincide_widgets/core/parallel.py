@@ -1,14 +1,20 @@
 """Parallel work through joblib: threads by default, any backend that the caller configures."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
+from threadpoolctl import ThreadpoolController
 
 from .progress import reporting, stage
 
 T = TypeVar("T")
+_limit_lock = threading.Lock()
+_limits: list[Any] = []
 
 
 def run_tasks(
@@ -21,11 +27,33 @@ def run_tasks(
     """
     _, configured_jobs = get_active_backend()
     pool = Parallel(n_jobs=configured_jobs or -1, prefer="threads", return_as="generator")
-    with stage(label) as advance:
+    with stage(label) as advance, _one_blas_thread():
         results = pool(delayed(_quietly)(function, task) for task in tasks)
         for done, result in enumerate(results, start=1):
             advance(done / len(tasks))
             yield result
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """Keep BLAS from competing with the tasks for cores.
+
+    The limit is the whole process's, so overlapping runs share one, which the last lifts.
+    """
+    with _limit_lock:
+        _limits.append(_limits[0] if _limits else _blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _limit_lock:
+            limit = _limits.pop()
+            if not _limits:
+                limit.restore_original_limits()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _quietly(function: Callable[..., T], task: tuple[Any, ...]) -> T:

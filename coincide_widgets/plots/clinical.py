@@ -11,7 +11,7 @@ from bokeh.transform import jitter
 
 from ..core.clinical import Associations, GroupDifferences, MakeUp
 from ..core.clinical.explain import SIGNIFICANT
-from .style import DIVERGING, FONT, INK, PALETTE, UNASSIGNED, base_figure, colour
+from .style import DIVERGING, FONT, INK, PALETTE, UNASSIGNED, base_figure, colour, value_colour
 
 __all__ = ["association_heatmap", "feature_by_group", "group_differences", "make_up"]
 
@@ -60,7 +60,7 @@ def make_up(result: MakeUp) -> figure:
             "share": shares[level].to_numpy(),
             "cell": [f"{result.categories.index(name)} {code}" for name in counts.index],
         }
-        bars = {"fill_color": colour(code), "line_color": "white", "line_alpha": 0.5}
+        bars = {"fill_color": value_colour(code), "line_color": "white", "line_alpha": 0.5}
         if code >= len(PALETTE):  # colours come round again
             bars |= {"hatch_pattern": "/", "hatch_color": "white", "hatch_scale": 6}
         source = ColumnDataSource(data)

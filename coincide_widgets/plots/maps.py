@@ -94,7 +94,8 @@ def placed_samples(atlas: "Atlas", placement: "Placement", sample: str | None = 
         ("Confidence", "@confidence{0%}"),
     ]
     plot.add_tools(HoverTool(renderers=marks, tooltips=tooltips, limit=3))
-    _legend(plot, [("new sample", marks[:1]), ("outside: resembles nobody here", marks[1:])])
+    kinds = zip(("new sample", "outside: resembles nobody here"), marks, strict=True)
+    _legend(plot, [(name, [mark]) for name, mark in kinds if len(mark.data_source.data["x"])])
     labels = plot.select_one({"type": ColumnDataSource, "name": "labels"})
     plot.renderers = sorted(plot.renderers, key=lambda renderer: renderer.data_source is labels)
     return plot

@@ -23,6 +23,11 @@ def colour(code: int) -> str:
     return UNASSIGNED if code < 0 else PALETTE[code % len(PALETTE)]
 
 
+def value_colour(code: int) -> str:
+    """The colour of a clinical value or a study: from mid-palette, apart from the first groups'."""
+    return colour(code if code < 0 else code + len(PALETTE) // 2)
+
+
 def base_figure(x_label: str = "", y_label: str = "", **options: Any) -> figure:
     """An empty figure that fills its width, with no toolbar unless one is asked for."""
     defaults = {

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..core.collection import Collection
 from ..core.enrichment import score_collection
+from ..core.errors import InputError
 from ..core.maps import build_map
 from ..core.subtypes import discover
 from ..io.export import replacing, write_table
@@ -18,7 +19,7 @@ from .views.enrichment import by_subtype
 from .views.studies import all_notes
 
 # Written only where there is something to say, so an earlier run's must not linger.
-_OPTIONAL = ("markers", "enrichment", "survival")
+_OPTIONAL = ("map", "markers", "enrichment", "survival")
 
 
 def analyse(
@@ -27,23 +28,29 @@ def analyse(
     """What the explorer would show when it opens."""
     scores = score_collection(studies, sets) if sets else None
     subtypes = discover(studies, seed=seed, preset=preset)
+    atlas, no_map = None, ""
+    try:
+        atlas = build_map(studies, seed=seed, preset=preset)
+    except InputError as error:  # the subtypes may stand without it
+        no_map = f"There is no map. {error}"
     no_sets = "No gene sets were given. Run the analysis again with --gene-sets FILE."
     return Snapshot(
         studies=studies,
         discovery=subtypes,
         subtypes=subtypes,
-        atlas=build_map(studies, seed=seed, preset=preset),
+        atlas=atlas,
         gene_sets=sets,
         scores=scores,
         endpoint=next(iter(studies.endpoints), None),
         seed=seed,
-        missing=ABSENT | {"scores": no_sets, "gene_sets": no_sets},
+        missing=ABSENT | {"scores": no_sets, "gene_sets": no_sets, "atlas": no_map},
         offline=True,
     )
 
 
 def write_results(state: Snapshot, folder: Path) -> list[Path]:
-    tables = dict.fromkeys(_OPTIONAL, pd.DataFrame()) | dict(_tables(state))
+    tables = dict(_tables(state))
+    tables |= {name: pd.DataFrame() for name in _OPTIONAL if name not in tables}
     paths = [folder / f"{name}.tsv" for name in tables]
     for path, table in zip(paths, tables.values(), strict=True):
         write_table(table, path)
@@ -58,7 +65,8 @@ def _tables(state: Snapshot) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "assignments", subtypes.assignments
     yield "subtypes", subtypes.summary().reset_index()
     yield "edges", subtypes.edges
-    yield "map", state.need("atlas").points
+    if state.atlas is not None:
+        yield "map", state.atlas.points
     yield "notes", all_notes(state)
     if subtypes.labels.isna().all():
         return

@@ -82,6 +82,7 @@ class Explorer(Selectable):
         self._panels: list[Panel] = []
         self._at_threshold: Subtypes | None = None
         self._threshold_chosen = False
+        self._raised: list[Exception] = []
         self._uploads: TemporaryDirectory[str] | None = None
         self.on_msg(self._on_message)
         with self._lock:
@@ -174,14 +175,15 @@ class Explorer(Selectable):
     # Actions
 
     def wait(self) -> "Explorer":
-        """Return when all work is done. Raises the error of any part that failed."""
+        """Return when all work is done. If a part failed, raise its error, once."""
         try:
             errors = self._jobs.wait()
         except KeyboardInterrupt:
             self.cancel()
             raise
         for error in errors:
-            if not isinstance(error, Cancelled):
+            if not isinstance(error, Cancelled) and error not in self._raised:
+                self._raised.append(error)
                 raise error
         return self
 
@@ -242,15 +244,22 @@ class Explorer(Selectable):
         return save(self, Path(path))
 
     def to_html(
-        self, path: str | Path, *, clinical: Sequence[str] = (), sample_ids: bool = False
+        self,
+        path: str | Path,
+        *,
+        clinical: Sequence[str] = (),
+        sample_ids: bool = False,
+        selection: bool = False,
     ) -> Path:
         """Write one self-contained page in which the threshold still drags.
 
         It names no sample unless ``sample_ids``, and holds only the ``clinical`` columns listed.
+        The selection and groups, which may mirror a clinical value, need ``selection``.
         """
         from .report import write_report
 
         state = replace(self.snapshot("discovery", "atlas", "scores"), offline=True)
+        state = state if selection else replace(state, selection=None, groups={})
         return write_report(state, Path(path), columns=clinical, identify=sample_ids)
 
     def in_background(self, label: str, work: Callable[[], str]) -> None:

@@ -129,7 +129,8 @@ class Intake(w.VBox):
                 self._reader.close()
             self._reader = reader
             self.listing.layout.display = "none"
-            own = [(file.name, file) for file in reader.contents.gene_sets]
+            files = (*reader.contents.gene_sets, *sorted(Path().glob("*.gm[tx]")))
+            own = [(file.name, file) for file in dict.fromkeys(file.resolve() for file in files)]
             self.sets_choice.options = [*own, ("none", ""), *_PUBLIC_SETS]
             self.sets_choice.index = 0
             self._refresh()

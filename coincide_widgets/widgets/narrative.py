@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.maps import build_map
+from ..core.normalise import FrozenNormalisation
 from ..core.prepare.text import count
 from ..core.subtypes import discover
 from .snapshot import Snapshot
@@ -86,14 +87,15 @@ def _call(function: Callable[..., Any], parameters: Mapping[str, Any]) -> str:
 def _literal(value: Any) -> str:
     match value:
         case pd.DataFrame():
-            columns = {name: dict(column) for name, column in value.items()}
-            return f"pd.DataFrame({_literal(columns)})"
+            return f"pd.DataFrame({_literal(value.to_dict())})"
         case pd.Series():
-            return f"pd.Series({_literal(dict(value))})"
+            return f"pd.Series({_literal(value.to_dict())})"
         case Mapping():
             return f"{{{', '.join(f'{key!r}: {_literal(item)}' for key, item in value.items())}}}"
         case list() | tuple() | np.ndarray() | pd.Index():
             return f"[{', '.join(map(_literal, value))}]"
+        case FrozenNormalisation():
+            return "normalisation"  # fitted by the user, so it has no literal
         case np.generic():
             return _literal(value.item())
     return "None" if pd.isna(value) else repr(value)

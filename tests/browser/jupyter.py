@@ -16,6 +16,9 @@ PREFIX = "/user/teacher/"  # as on JupyterHub and Binder
 CHROMIUM_FLAGS = [
     "--use-angle=swiftshader",
     "--enable-unsafe-swiftshader",
+    # Without a graphics card, the emulated one is far slower at these than the processor.
+    "--disable-gpu-compositing",
+    "--disable-accelerated-2d-canvas",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-quic",

@@ -103,10 +103,19 @@ def test_the_three_karyotypes_are_separate_groups(leukaemia):
     assert adjusted_rand_score(found.labels.cat.codes, leukaemia.clinical["karyotype"]) >= 0.7
 
 
-def test_a_study_of_one_karyotype_joins_it(leukaemia):
-    # The median of three draws, as on the scoreboard: the first alone reaches only 0.74.
-    shares = [accuracy.lopsided(leukaemia, seed, cw.discover).mean() for seed in range(3)]
-    assert np.median(shares) >= 0.8
+KNOWN_MISS = pytest.mark.xfail(strict=True, reason="reaches 0.74; see docs/accuracy.md")
+
+
+@pytest.mark.parametrize("seed", [pytest.param(0, marks=KNOWN_MISS), 1, 2])
+def test_a_study_of_one_karyotype_joins_it(leukaemia, seed):
+    assert accuracy.lopsided(leukaemia, seed, cw.discover).mean() >= 0.8
+
+
+def test_a_handful_of_patients_is_no_third_study():
+    first, second, third = cw.simulate.collection([60, 60, 60], genes=200, subtypes=2, effect=2)
+    few = third.clinical.groupby("true_subtype").head(3).index
+    assert len(cw.discover([first, second, third]).present) == 2
+    assert cw.discover([first, second, third.subset(few)]).present == []
 
 
 def test_ovarian_subtypes(shared):

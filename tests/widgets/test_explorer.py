@@ -201,7 +201,7 @@ def test_a_failure_shows_in_words_and_wait_raises_it(small):
     app = cw.explore(small, genes=["NOT", "THERE"])
     with pytest.raises(cw.InputError) as failure:
         app.wait()
-    assert unpack(app._network)["message"] == str(failure.value)
+    assert unpack(app.wait()._network)["message"] == str(failure.value)
     assert "item" in unpack(app._map)
 
 

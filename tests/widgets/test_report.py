@@ -8,16 +8,20 @@ import coincide_widgets as cw
 from tests.widgets.driver import unpack
 
 
+def packed_in(path):
+    page = path.read_text(encoding="utf-8")
+    return base64.b64decode(re.search(r'id="cw-data"[^>]*>([^<]+)<', page)[1])
+
+
 def everything_in(path):
     """The page with all that is packed inside it, as bytes."""
-    page = path.read_text(encoding="utf-8")
-    packed = base64.b64decode(re.search(r'id="cw-data"[^>]*>([^<]+)<', page)[1])
+    packed = packed_in(path)
     stored = unpack(packed)
     parts = [packed, stored["traits"]["_network"]]
     parts += [
         each for variant in stored["variants"].values() for each in variant["values"].values()
     ]
-    return page.encode() + b"".join(gzip.decompress(bytes(part)) for part in parts)
+    return path.read_bytes() + b"".join(gzip.decompress(bytes(part)) for part in parts)
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +47,14 @@ def test_a_report_names_no_sample_and_no_clinical_column(private, tmp_path):
     assert b"PERSON-" not in content
     assert b"SECRET" not in content
     assert b"true_subtype" not in content
+
+
+def test_the_selection_is_in_a_report_only_when_asked_for(private, tmp_path):
+    private.groups = {"SECRETGROUP": private.selection}
+    for wanted in (False, True):
+        path = private.to_html(tmp_path / "report.html", selection=wanted)
+        assert (b"SECRETGROUP" in everything_in(path)) == wanted
+        assert len(unpack(packed_in(path))["traits"]["_selected"]) == (4 * 30 if wanted else 0)
 
 
 def test_a_report_holds_what_was_asked_for(private, tmp_path):

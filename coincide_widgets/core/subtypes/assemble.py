@@ -6,18 +6,17 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..prepare.text import some
 from .clustering import Clustering
 from .cohorts import selected_expression
 from .communities import LOUVAIN_NOTE
 from .consensus import cluster_means, nearest_by_distance
 from .layout import layout
 from .links import density_curve
-from .network import Network
+from .network import SMALL_CLUSTER, Network
 from .profiles import directions
 from .settings import Settings, step_of
 from .states import sweep
-
-SMALL_CLUSTER = 5
 
 
 def assemble(clustering: Clustering, parameters: dict[str, Any]) -> dict[str, Any]:
@@ -35,7 +34,12 @@ def assemble(clustering: Clustering, parameters: dict[str, Any]) -> dict[str, An
 
     nodes = _node_table(clustering, network)
     anchor = int(states.state_of[step_of(suggested)])
-    nodes[["x", "y"]] = layout(states.node_codes, anchor, network.comparison.similarity)
+    nodes[["x", "y"]] = layout(
+        states.node_codes,
+        anchor,
+        network.comparison.similarity,
+        network.splitter.communities(np.arange(len(network.links)))[0],
+    )
     patient_nodes = np.full(len(clustering.studies.index), -1, np.int32)
     patient_nodes[clustering.positions] = network.nodes
     patient_codes = np.full((len(states.node_codes), len(patient_nodes)), -1, np.int16)
@@ -113,5 +117,12 @@ def _notes(clustering: Clustering, nodes: pd.DataFrame, parameters: dict[str, An
         )
     small = nodes.loc[nodes["size"] < SMALL_CLUSTER, "node"]
     if len(small):
-        notes.append(f"Clusters of under {SMALL_CLUSTER} patients: {', '.join(small)}.")
+        effect = "" if clustering.paper else ", which do not count as a supporting study"
+        notes.append(f"Clusters of under {SMALL_CLUSTER} patients{effect}: {', '.join(small)}.")
+    scored = [name for name in clustering.used if clustering.studies[name].scale.kind == "z-score"]
+    if scored:
+        notes.append(
+            f"Z-scores hide a study's make-up, so each of these is taken to hold the usual mix of "
+            f"subtypes: {some(scored, 8)}. Distrust the calls in one that was chosen for a subtype."
+        )
     return notes

@@ -7,17 +7,21 @@ RIM = 0.47
 ISLAND_SHARE = 0.62  # of the room that an island has; the rest is sea
 
 
-def layout(node_codes: np.ndarray, anchor: int, similarity: np.ndarray) -> np.ndarray:
+def layout(
+    node_codes: np.ndarray, anchor: int, similarity: np.ndarray, communities: np.ndarray
+) -> np.ndarray:
     """Nodes × 2 positions in the unit square.
 
     A cluster joins the island of its subtype in the anchor state or else in the nearest state
-    where it has one. Similar islands are neighbours.
+    where it has one. Similar islands are neighbours, and so are the members of a community
+    at the rim, whose edges would otherwise cross the islands.
     """
     island = np.full(node_codes.shape[1], -1)
     for state in np.argsort(np.abs(np.arange(len(node_codes)) - anchor), kind="stable"):
         island = np.where(island < 0, node_codes[state], island)
     positions = np.zeros((len(island), 2))
     loose = np.flatnonzero(island < 0)
+    loose = loose[np.argsort(communities[loose], kind="stable")]
     groups = _tour(
         [np.flatnonzero(island == code) for code in np.unique(island[island >= 0])], similarity
     )

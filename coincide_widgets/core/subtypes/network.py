@@ -15,6 +15,7 @@ from .reassign import Reassigner
 from .settings import Settings
 from .similarity import Comparison, compare
 
+SMALL_CLUSTER = 5  # fewer patients than this are no replication
 NEARLY_ALL = 0.9
 
 
@@ -123,7 +124,10 @@ class Network:
         """Each cluster's subtype, numbered in order of appearance, or -1."""
         edges = np.flatnonzero(self.links["weight"].to_numpy() >= threshold)
         labels = self.splitter.communities(edges)[0]
-        return prune(labels, self.comparison.study, self.settings.min_studies)
+        sizes = np.bincount(self.nodes[self.nodes >= 0])
+        supports = self.settings.paper | (sizes >= SMALL_CLUSTER)
+        study = np.where(supports, self.comparison.study, -1)
+        return prune(labels, study, self.settings.min_studies)
 
     def patient_codes(self, node_codes: np.ndarray, floor: float) -> np.ndarray:
         """Each sample's subtype, or -1."""
@@ -142,9 +146,12 @@ class Network:
 
 
 def prune(communities: np.ndarray, study: np.ndarray, min_studies: int) -> np.ndarray:
-    """Number the communities that span enough studies; all other nodes get -1."""
+    """Number the communities that span enough studies; all other nodes get -1.
+
+    A node whose study is negative belongs to its community, but does not support it.
+    """
     codes = np.full(len(communities), -1)
     for label in pd.unique(communities[communities >= 0]):
-        if len(np.unique(study[communities == label])) >= min_studies:
+        if len(np.unique(study[(communities == label) & (study >= 0)])) >= min_studies:
             codes[communities == label] = codes.max() + 1
     return codes

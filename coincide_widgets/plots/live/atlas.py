@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from bokeh.core.properties import value
 from bokeh.models import (
     ColorBar,
     ColumnDataSource,
     HoverTool,
     LassoSelectTool,
     Legend,
+    LegendItem,
     LinearColorMapper,
     PanTool,
     WheelZoomTool,
@@ -18,7 +20,7 @@ from bokeh.models import (
 from bokeh.plotting import figure
 from bokeh.transform import transform
 
-from ..style import DIVERGING, FONT, UNASSIGNED, base_figure, colour
+from ..style import DIVERGING, FONT, UNASSIGNED, base_figure, colour, value_colour
 from .scene import Frame, Scene, add_labels, group_colours, named
 
 if TYPE_CHECKING:
@@ -91,12 +93,20 @@ def _by_measure(atlas: "Atlas", values: np.ndarray, title: str) -> figure:
 def _by_category(atlas: "Atlas", values: pd.Series, title: str) -> figure:
     names = [str(name) for name in values.cat.categories]
     column = values.cat.rename_categories(names).astype(object).fillna("none").tolist()
-    plot = _points(atlas, "group", column, group_colours(names), title)
-    swatches = [(name[:24], colour(code)) for code, name in enumerate(names)]
+    paint = colour if values.name in ("subtype", "cluster") else value_colour
+    plot = _points(atlas, "group", column, group_colours(names, paint), title)
+    swatches = [(name[:24], paint(code)) for code, name in enumerate(names)]
     if values.isna().any():
         swatches.append(("none", UNASSIGNED))
     if len(swatches) <= _MOST_LEGEND_ITEMS:
-        items = [(name, [plot.scatter([], [], color=fill)]) for name, fill in swatches]
+        # A legend draws only glyphs that have data, so each swatch gets a point that is nowhere.
+        keys = plot.scatter(
+            *np.full((2, len(swatches)), np.nan), color=[fill for _, fill in swatches]
+        )
+        items = [
+            LegendItem(label=value(name), renderers=[keys], index=row)
+            for row, (name, _) in enumerate(swatches)
+        ]
         widest = max(len(name) for name, _ in swatches)
         legend = Legend(items=items, ncols=max(1, 330 // (26 + 6 * widest)), border_line_color=None)
         legend.update(label_text_font_size="11px", label_height=12, glyph_height=14, glyph_width=14)

@@ -1,6 +1,6 @@
 """A figure with one frame of data for each state of the threshold."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,9 +42,9 @@ def named(codes: np.ndarray, names: Sequence[str]) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, categories)
 
 
-def group_colours(names: Sequence[str]) -> Any:
+def group_colours(names: Sequence[str], paint: Callable[[int], str] = colour) -> Any:
     """Colour by the column ``group``, in the shared palette."""
-    palette = [colour(code) for code in range(len(names))] or [UNASSIGNED]
+    palette = [paint(code) for code in range(len(names))] or [UNASSIGNED]
     mapper = CategoricalColorMapper(factors=list(names), palette=palette, nan_color=UNASSIGNED)
     return transform("group", mapper)
 

@@ -20,7 +20,8 @@ def draw(page: Page) -> None:
             page.text("Holds all your data; cw.reopen(path) opens it.", "note")
             _offer(page, "Write report", "report.html", lambda app, path: app.to_html(path))
             page.text(
-                "One page for anyone's browser, without sample IDs or clinical columns.", "note"
+                "One page for anyone's browser, without sample IDs, clinical columns or your selection.",
+                "note",
             )
         with page.section("Code that reproduces this screen"):
             page.copyable(narrative.code(state), "Copy as code", code=True)

@@ -25,6 +25,13 @@ def all_notes(state: Snapshot) -> pd.DataFrame:
     """The notes of each study and of each result."""
     sources = [(study.name, study) for study in state.studies]
     results = [("Subtypes", state.discovery), ("Map", state.atlas), ("Gene sets", state.scores)]
-    rows = [("All studies", warning) for warning in state.studies.warnings()]
-    rows += [(name, note) for name, each in (*sources, *results) if each for note in each.notes]
+    rows = [
+        ("All studies", warning) for warning in (*state.studies.notes, *state.studies.warnings())
+    ]
+    rows += [
+        (name, note)
+        for name, each in (*sources, *results)
+        if each is not None
+        for note in each.notes
+    ]
     return pd.DataFrame(rows, columns=["about", "note"])
