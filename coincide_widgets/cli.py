@@ -55,6 +55,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options, others = parser.parse_known_args(arguments)
     if others and options.command == "run":
         parser.error(f"unrecognised arguments: {' '.join(others)}")
+    if options.folder is None and options.only and Path(options.only[-1]).is_dir():
+        parser.error(f"put the folder {options.only[-1]} before --only")
     try:
         return _lab(options, others) if options.command == "lab" else _run(options)
     except InputError as error:
@@ -141,6 +143,8 @@ def _workers(scheduler: str | None) -> Iterator[None]:
 def _run(options: argparse.Namespace) -> int:
     from .widgets.batch import analyse, write_results
 
+    if options.folder and options.folder.resolve() == options.out.resolve():
+        raise InputError("The results would be mixed with the studies. Give --out another folder.")
     try:
         options.out.mkdir(parents=True, exist_ok=True)
     except OSError as error:

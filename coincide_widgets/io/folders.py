@@ -166,7 +166,9 @@ def read_contents(
             settings = {**shared, **options.get(files.name, {})}
             try:
                 parts = files.read(settings.get("sheet"), settings.get("decimal"))
-            except InputError:
+            except InputError as error:
+                if only is None and len(contents.studies) > 1:
+                    raise InputError(f"{error} To read the rest, name them with only=.") from error
                 if only is None or files.name in only:
                     raise
                 contents.notes.append(f"{files.matrix[0].name} could not be read.")

@@ -19,7 +19,7 @@ from .views.enrichment import by_subtype
 from .views.studies import all_notes
 
 # Written only where there is something to say, so an earlier run's must not linger.
-_OPTIONAL = ("map", "markers", "enrichment", "survival")
+_OPTIONAL = {"map", "markers", "enrichment", "survival"}
 
 
 def analyse(
@@ -50,7 +50,8 @@ def analyse(
 
 def write_results(state: Snapshot, folder: Path) -> list[Path]:
     tables = dict(_tables(state))
-    tables |= {name: pd.DataFrame() for name in _OPTIONAL if name not in tables}
+    for name in _OPTIONAL - tables.keys():
+        (folder / f"{name}.tsv").unlink(missing_ok=True)
     paths = [folder / f"{name}.tsv" for name in tables]
     for path, table in zip(paths, tables.values(), strict=True):
         write_table(table, path)

@@ -38,6 +38,7 @@ def cohort(studies: Collection, tabs: Mapping[str, str], endpoints: Iterable[str
     size = f"{count(len(studies), 'study', 'studies')} · {count(patients, 'patient')}"
     return BOKEH | {
         "size": size + (f" ({count(repeats, 'repeat')} counted once)" if repeats else ""),
+        "repeats": np.flatnonzero(~studies.counted).tolist(),
         "simulated": studies.simulated,
         "endpoints": [(name, name.upper()) for name in endpoints],
         "tabs": list(tabs.items()),
@@ -58,6 +59,8 @@ def each_state(subtypes: "Subtypes") -> list["Subtypes"]:
 def network(state: Snapshot) -> Content:
     """The header's legend, the similarity panel and the network panel."""
     subtypes = state.need("discovery")
+    taking_part = subtypes.k
+    left_out = ", ".join(name for name in state.studies.names if name not in taking_part)
     weights = subtypes.links["weight"].to_numpy()
     limits = [
         {"name": name, "label": label, "value": subtypes.settings[name]}
@@ -65,7 +68,7 @@ def network(state: Snapshot) -> Content:
         for name, (label, low, high, step) in _LIMITS.items()
     ]
     return {
-        "genes": len(subtypes.genes),
+        "scope": count(len(subtypes.genes), "gene") + (left_out and f" · left out: {left_out}"),
         "state_of": subtypes.state_of,
         "patient_codes": list(subtypes.patient_codes),
         "legend": [_legend(subtypes, sizes) for sizes in subtypes.sizes],

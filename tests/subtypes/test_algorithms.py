@@ -107,7 +107,7 @@ def test_a_large_network_is_split_by_louvain():
 
 @given(st.lists(st.integers(-1, 6), min_size=2, max_size=60))
 def test_nodes_are_apart_and_inside_the_unit_square(codes):
-    places = layout(np.array([codes]), 0, np.eye(len(codes)))
+    places = layout(np.array([codes]), 0, np.eye(len(codes)), np.arange(len(codes)) % 3)
     apart = np.linalg.norm(places[:, None] - places, axis=2) + np.eye(len(codes))
     assert ((places > 0) & (places < 1)).all()
     assert apart.min() > 0.02

@@ -82,8 +82,9 @@ def overlap_warnings(genes: Mapping[str, pd.Index]) -> list[str]:
         cause = f"{name} shares few genes with the others."
         if kind != usual:
             cause = f"{name} names its genes by {kind}, where others use {usual}. {_REMEDIES[kind]}"
-        warnings.append(
-            f"{cause} Without it{' too' if warnings else ''} the studies share "
+        gain = (
+            f" Without it{' too' if warnings else ''} the studies share "
             f"{without[worst]:,} genes, not {shared:,}."
         )
+        warnings.append(cause + (gain if without[worst] > shared else ""))
     return warnings

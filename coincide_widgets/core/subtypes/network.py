@@ -124,10 +124,9 @@ class Network:
         """Each cluster's subtype, numbered in order of appearance, or -1."""
         edges = np.flatnonzero(self.links["weight"].to_numpy() >= threshold)
         labels = self.splitter.communities(edges)[0]
-        sizes = np.bincount(self.nodes[self.nodes >= 0])
-        supports = self.settings.paper | (sizes >= SMALL_CLUSTER)
-        study = np.where(supports, self.comparison.study, -1)
-        return prune(labels, study, self.settings.min_studies)
+        small = np.bincount(self.nodes[self.nodes >= 0]) < SMALL_CLUSTER
+        supporting = self.settings.paper | ~small
+        return prune(labels, self.comparison.study, self.settings.min_studies, supporting)
 
     def patient_codes(self, node_codes: np.ndarray, floor: float) -> np.ndarray:
         """Each sample's subtype, or -1."""
@@ -145,13 +144,18 @@ class Network:
         return Reassigner(self.profiles, self.nodes)
 
 
-def prune(communities: np.ndarray, study: np.ndarray, min_studies: int) -> np.ndarray:
+def prune(
+    communities: np.ndarray,
+    study: np.ndarray,
+    min_studies: int,
+    supporting: np.ndarray | bool = True,
+) -> np.ndarray:
     """Number the communities that span enough studies; all other nodes get -1.
 
-    A node whose study is negative belongs to its community, but does not support it.
+    Only the ``supporting`` nodes count toward those studies.
     """
     codes = np.full(len(communities), -1)
     for label in pd.unique(communities[communities >= 0]):
-        if len(np.unique(study[(communities == label) & (study >= 0)])) >= min_studies:
+        if len(np.unique(study[(communities == label) & supporting])) >= min_studies:
             codes[communities == label] = codes.max() + 1
     return codes

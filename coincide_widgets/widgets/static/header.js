@@ -17,11 +17,11 @@ export function header(session) {
   let drawn = null;
 
   const update = () => {
-    const { legend: states, state_of, genes } = content;
+    const { legend: states, state_of, scope } = content;
     const state = states ? session.atThreshold(state_of) : null;
     if (drawn?.content === content && drawn.state === state && drawn.shapes === shapes) return;
     drawn = { content, state, shapes };
-    size.textContent = cohort.size + (genes ? ` · ${count(genes, "gene")}` : "");
+    size.textContent = cohort.size + (scope ? ` · ${scope}` : "");
     found.textContent = states?.[state].headline ?? "";
     const chips = (states?.[state].subtypes ?? []).map(([code, name, colour, patients]) => {
       const select = (event) => session.selectWhere(content.patient_codes[state], code, event);
@@ -93,6 +93,7 @@ export function statusLine(session) {
 
 export function selectionBar(session) {
   const size = h("b.selected");
+  const repeats = new Set(session.model.get("_cohort").repeats);
   const clear = button("Clear", "Select nobody", () => session.select([], "replace"));
   const name = h("input", { type: "text", placeholder: "Name this group", maxLength: 40 });
   const keep = () => {
@@ -102,8 +103,11 @@ export function selectionBar(session) {
   name.onkeydown = (event) => event.key === "Enter" && keep();
   const naming = h("span.field", {}, name, button("Keep", "Keep the selection as a group", keep));
   session.follow("_selected", () => {
-    const { length } = session.selected();
-    size.textContent = length ? `${count(length, "patient")} selected` : "Nobody selected";
+    const chosen = session.selected();
+    const { length } = chosen;
+    const again = chosen.filter((sample) => repeats.has(sample)).length;
+    const words = `${count(length - again, "patient")} selected${again ? `, and ${count(again, "repeat")}` : ""}`;
+    size.textContent = length ? words : "Nobody selected";
     clear.hidden = !length;
     naming.hidden = !length || session.offline;
   });

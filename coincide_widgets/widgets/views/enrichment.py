@@ -12,6 +12,7 @@ from ..page import Page
 if TYPE_CHECKING:
     from ..explorer import Explorer
 
+_SLIVER = 0.1
 _REPORT_SETS = 200  # for each subtype
 _READING = (
     "Effect is Hedges' g of GSVA scores, pooled over studies; agree is how many of those studies "
@@ -45,6 +46,13 @@ def show_contrast(page: Page, result: Enrichment, name: str) -> None:
         f"{result.studies_counted} of {studies} have three patients on each side, and count."
         + ("" if page.offline else " Click a set to colour the map by it."),
     )
+    coverage = result.table["coverage"].median()
+    if coverage < _SLIVER:
+        page.text(
+            f"The studies measure about {coverage:.0%} of a set's genes, so a score rests on a few. "
+            f"{len(result.table):,} of {count(len(page.gene_sets), 'set')} could be scored.",
+            "warning",
+        )
     picked = page.table(table, name, pick="set", bars="effect", on_pick=_colour_by_set)
     page.text(_READING, "note")
     if picked is not None:

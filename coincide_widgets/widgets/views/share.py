@@ -20,7 +20,7 @@ def draw(page: Page) -> None:
             page.text("Holds all your data; cw.reopen(path) opens it.", "note")
             _offer(page, "Write report", "report.html", lambda app, path: app.to_html(path))
             page.text(
-                "One page for anyone's browser, without sample IDs, clinical columns or your selection.",
+                "One page to pass on, without sample IDs, clinical columns or your selection.",
                 "note",
             )
         with page.section("Code that reproduces this screen"):
