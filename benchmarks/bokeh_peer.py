@@ -41,6 +41,9 @@ def dashboard(path):
                 scene.still(result.state)
             shown.data = {"state": [result.state]}
 
+    for scene in scenes:  # or the browser would send each change back to the kernel
+        for model in scene.plot.references():
+            model.syncable = False
     track.on_event(Pan, follow)
     top = row(track, network, curves, width=850)
     return BokehModel(column(top, row(atlas, width=380)), combine_events=True)

@@ -80,7 +80,7 @@ def analysis(scale, genes):
 
 
 def drag(page, box, subtypes, *, ours):
-    """Sweep to and fro, at 60 Hz, over the thresholds at which the subtypes change most."""
+    """Sweep to and fro over the thresholds at which the subtypes change most."""
     changes = subtypes.thresholds[1:][np.diff(subtypes.state_of) != 0]
     low, high = np.quantile(changes, [0.1, 0.9])
     page.evaluate("({x, width}) => { window.thresholdAt = (at) => (at - x) / width }", box)
@@ -89,14 +89,11 @@ def drag(page, box, subtypes, *, ours):
     path = box["x"] + box["width"] * np.concatenate([there, there[::-1]] * 2)
     y = box["y"] + box["height"] / 2
     page.mouse.move(path[0], y)
+    page.wait_for_timeout(3000)  # for messages from the first drawing to die down
     page.mouse.down()
-    session = page.context.new_cdp_session(page)
-    for x in path:  # not awaited, so that a backlog shows
-        event = {"type": "mouseMoved", "x": x, "y": y, "button": "left", "buttons": 1}
-        session._loop.create_task(
-            session._impl_obj.send("Input.dispatchMouseEvent", params=event, timeout=None)
-        )
-        page.wait_for_timeout(1000 / 60)
+    page.mouse.move(path[0] - 10, y)  # at once, or Bokeh takes it for a long press
+    for x in path:
+        page.mouse.move(x, y)  # returns at the next frame, so this is up to 60 moves a second
     page.mouse.up()
     page.wait_for_timeout(3000)
     return float(np.median(page.evaluate("waits"))) / 1000
