@@ -1,5 +1,6 @@
 """What the benchmark topics share."""
 
+import multiprocessing
 import time
 from importlib import import_module
 
@@ -9,7 +10,10 @@ import coincide_widgets as cw
 def measure(topic, kind):
     """The rows of a topic's ``run`` or ``growth``, with no progress bars."""
     with cw.reporting(lambda label, fraction: None):
-        return getattr(import_module(f"benchmarks.{topic}"), kind, list)()
+        rows = getattr(import_module(f"benchmarks.{topic}"), kind, list)()
+    for worker in multiprocessing.active_children():  # idle ones would delay the exit by minutes
+        worker.terminate()
+    return rows
 
 
 def timed(function, *args, **options):

@@ -52,6 +52,16 @@ class Screen:
     def column(self, panel, source, column):
         return self.figure(panel, f"return Array.from(figure.model('{source}').data['{column}'])")
 
+    def painted(self, panel, colour):
+        """How many pixels of the figure have this colour."""
+        script = f"""
+          const {{ canvas }} = figure.view.export("png");
+          const {{ data }} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+          const wanted = {int.from_bytes(bytes.fromhex(colour[1:] + "ff"), "little")};
+          return new Uint32Array(data.buffer).filter((pixel) => pixel === wanted).length;"""
+        self.page.evaluate("new Promise((done) => setTimeout(requestAnimationFrame, 200, done))")
+        return self.figure(panel, script)
+
     def threshold(self):
         return float(self.root.get_by_role("slider").first.get_attribute("aria-valuenow"))
 

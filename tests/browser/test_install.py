@@ -27,7 +27,7 @@ def test_both_commands_work(source, tmp_path, browser):
         (package,) = tmp_path.glob("*.whl")
     else:
         package = f"git+{ROOT.as_uri()}"
-    uv("pip", "install", "--python", environment, package)
+    uv("pip", "install", "--compile-bytecode", "--python", environment, package)
     coincide = environment / "bin" / "coincide"
 
     subprocess.run([coincide, "run", "--out", "out"], check=True, cwd=tmp_path)

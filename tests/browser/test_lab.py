@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from coincide_widgets.plots.style import colour
 from coincide_widgets.widgets.views import TITLES
 from tests.browser.screen import Screen
 
@@ -89,8 +90,10 @@ def test_click_keys_and_python_move_the_threshold(screen):
     for key in ("ArrowRight", "ArrowRight", "ArrowRight", "ArrowLeft"):
         screen.page.keyboard.press(key)
     screen.until("app.threshold == 0.41")
+    assert min(screen.painted(panel, colour(0)) for panel in ("map", "network")) > 100
     screen.python("app.threshold = 1")
     expect(screen.panel("found")).to_have_text("No subtype")
+    assert max(screen.painted(panel, colour(0)) for panel in ("map", "network")) == 0
     expect(screen.panel("network")).to_contain_text(screen.value("app.subtypes.explanation"))
 
 

@@ -18,6 +18,8 @@ export function loadBokeh(library, version) {
     root.Bokeh.set_log_level("warn");
     // Bokeh ignores a drag that begins with a pause, taking it for a long press; we use none.
     root.Bokeh.require("core/ui_gestures").UIGestures.press_threshold = 2 ** 30;
+    // It also asks the page's styles for overrides at every stroke; we set none, and it is slow.
+    root.Bokeh.require("core/visuals/visual").VisualProperties.prototype._get_css_value = () => "";
     return root.Bokeh;
   });
   return globalThis[key];
@@ -101,10 +103,15 @@ export class Figure {
       const source = doc.get_model_by_name(name);
       const changed = Object.entries(columns).map(([key, column]) => [key, expand(column)]);
       if (changed.every(([key, column]) => source.data[key] === column)) continue;
-      source.setv(
-        { data: { ...source.data, ...Object.fromEntries(changed) } },
-        { check_eq: false },
-      );
+      const data = { ...source.data, ...Object.fromEntries(changed) };
+      // New colours alone need no new geometry or spatial index, which cost the most on a map.
+      const recolouring = doc === this.doc && Object.keys(columns).join() === "group";
+      source.setv({ data }, { check_eq: false, silent: recolouring });
+      if (!recolouring) continue;
+      for (const renderer of this.view.computed_renderer_views) {
+        if (renderer.model.data_source !== source) continue;
+        renderer.set_visuals().then(() => renderer.request_paint());
+      }
     }
   }
 
