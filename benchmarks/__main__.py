@@ -9,7 +9,7 @@ import joblib
 
 from benchmarks.measuring import measure
 
-TOPICS = ("discovery", "gsva", "maps", "clinical", "loading", "explorer", "startup")
+TOPICS = ("discovery", "gsva", "maps", "clinical", "loading", "explorer", "command_line", "startup")
 
 
 def cell(name, value):

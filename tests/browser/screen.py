@@ -56,7 +56,8 @@ class Screen:
         """How many pixels of the figure have this colour."""
         script = f"""
           const {{ canvas }} = figure.view.export("png");
-          const {{ data }} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+          const {{ width, height }} = canvas;
+          const {{ data }} = canvas.getContext("2d").getImageData(0, 0, width, height);
           const wanted = {int.from_bytes(bytes.fromhex(colour[1:] + "ff"), "little")};
           return new Uint32Array(data.buffer).filter((pixel) => pixel === wanted).length;"""
         self.page.evaluate("new Promise((done) => setTimeout(requestAnimationFrame, 200, done))")

@@ -49,7 +49,7 @@ def show_contrast(page: Page, result: Enrichment, name: str) -> None:
     coverage = result.table["coverage"].median()
     if coverage < _SLIVER:
         page.text(
-            f"The studies measure about {coverage:.0%} of a set's genes, so a score rests on a few. "
+            f"The studies measure about {coverage:.0%} of a set's genes, so scores rest on a few. "
             f"{len(result.table):,} of {count(len(page.gene_sets), 'set')} could be scored.",
             "warning",
         )
