@@ -91,8 +91,7 @@ def _curve_frame(result: "Survival", end: float, most_steps: int | None) -> Fram
         # An absent group keeps its starting point: BokehJS hangs on an empty stepped band.
         steps = np.vstack([[0, 1, 1, 1, 0], _thinned(values[codes == code], end, most_steps)])
         time, survival, lower, upper, censored = steps.T
-        lower, upper = (np.where(np.isnan(edge), survival, edge) for edge in (lower, upper))
-        drawn: tuple[np.ndarray, ...] = (
+        drawn = (
             time,
             survival,
             lower,
