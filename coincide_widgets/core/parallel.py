@@ -1,6 +1,7 @@
 """Parallel work through joblib: threads by default, any backend that the caller configures."""
 
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -13,6 +14,10 @@ from threadpoolctl import ThreadpoolController
 from .progress import reporting, stage
 
 T = TypeVar("T")
+
+# Cancelling leaves tasks unused on purpose.
+warnings.filterwarnings("ignore", r".*You could benefit from adjusting the input task iterator")
+
 _limit_lock = threading.Lock()
 _limits: list[Any] = []
 

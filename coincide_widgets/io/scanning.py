@@ -118,6 +118,9 @@ def scan(folder: Path, *, inner: bool = False) -> Contents:
     contents = Contents(portal, roles["gene sets"], next(iter(roles["hgnc"]), None))
     subfolders = [path for path in _visible(folder) if path.is_dir()]
     for subfolder in [] if inner and contents.studies else subfolders:
+        if (subfolder / "assignments.tsv").exists():
+            contents.notes.append(f"{subfolder.name} holds results of coincide run, not a study.")
+            continue
         counts = _lone_counts(subfolder)
         if counts:
             roles["sample counts"] += counts
