@@ -21,7 +21,7 @@ from bokeh.plotting import figure
 from bokeh.transform import transform
 
 from ..style import DIVERGING, FONT, UNASSIGNED, base_figure, colour, value_colour
-from .scene import Frame, Scene, add_labels, group_colours, named
+from .scene import DOTS, Frame, Scene, add_labels, group_colours, named
 
 if TYPE_CHECKING:
     from ...core.maps import Atlas
@@ -132,11 +132,12 @@ def _points(atlas: "Atlas", column: str, values: Any, fill: Any, title: str) -> 
         nonselection_alpha=0.22 if column == "group" else 0.5,  # a measure must stay readable
         name="dots",
     )
+    dots.tags = [DOTS]
     for axis in (plot.x_range, plot.y_range):
         axis.update(renderers=[dots], range_padding=0.06)
     shown = "@value{0.00}" if column == "value" else "@group"
     hover = HoverTool(
-        renderers=[dots], tooltips=[("Study", "@study"), (title[:40], shown)], limit=3
+        renderers=[dots], tooltips=[("Study", "@study"), (title[:40], shown)], limit=3, name="hover"
     )
     lasso = LassoSelectTool(renderers=[dots], continuous=False, name="lasso")
     plot.add_tools(hover, lasso, PanTool(name="pan"), WheelZoomTool(name="zoom"))

@@ -9,7 +9,7 @@ from bokeh.models import ColumnDataSource, FixedTicker, Legend, NumeralTickForma
 from bokeh.plotting import figure
 
 from ..style import INK, base_figure, colour, p_text
-from .scene import Frame, Scene, group_colours
+from .scene import PLAIN, Frame, Scene, group_colours
 
 if TYPE_CHECKING:
     from ...core.clinical import Survival
@@ -18,7 +18,8 @@ _MOST_STEPS = 300  # about one a pixel
 _ROW = 0.085  # height of a row of the at-risk table, in units of survival
 _MOST_ROWS = 5  # more rows than this squeeze into the same room
 _SHORT_NAME = 4
-_COLUMNS = ("time", "survival", "lower", "upper", "mark")
+_MARK = 0.0125  # half a censor mark, as a share of the figure's height
+_COLUMNS = ("time", "survival", "lower", "upper")
 
 
 def kaplan_meier(survival: "Survival") -> figure:
@@ -33,11 +34,12 @@ def survival_scene(results: Sequence["Survival"], most_steps: int | None = _MOST
     ticks = _ticks(end)
     rows = min(max(result.curves["group"].nunique() for result in results), _MOST_ROWS)
     weighted = any(result.adjusted for result in results)
+    bottom, top = -(rows + 1.2) * _ROW, 1.04
     plot = base_figure(
         "Months",
         "Adjusted survival" if weighted else "Survival",
         x_range=(-0.2 * end, 1.05 * end),
-        y_range=(-(rows + 1.2) * _ROW, 1.04),
+        y_range=(bottom, top),
     )
     plot.xaxis.ticker = FixedTicker(ticks=ticks.tolist())
     plot.xaxis.bounds = (0, end)
@@ -60,10 +62,13 @@ def survival_scene(results: Sequence["Survival"], most_steps: int | None = _MOST
     table = ColumnDataSource({"x": [], "y": [], "text": [], "group": []}, name="at_risk")
     plot.text(source=table, text_color=group_colours(names), text_align="center", **small)
     test = ColumnDataSource({"text": [""]}, name="test")
-    plot.text(-0.17 * end, 0.06, source=test, text_color=INK, **small)
+    plot.text(1.04 * end, -0.65 * _ROW, source=test, text_color=INK, text_align="right", **small)
+    for renderer in plot.renderers:
+        renderer.tags = [PLAIN]
 
     frames = [
-        _curve_frame(result, end, most_steps) | _table_frame(result, labels, ticks, end, rows)
+        _curve_frame(result, end, most_steps, _MARK * (top - bottom))
+        | _table_frame(result, labels, ticks, end, rows)
         for result in results
     ]
     return Scene(plot, frames)
@@ -78,11 +83,13 @@ def _add_curve(plot: figure, code: int) -> object:
     source = ColumnDataSource({column: [] for column in _COLUMNS}, name=f"curve{code}")
     shared = {"source": source, "color": colour(code)}
     plot.varea_step("time", "lower", "upper", step_mode="after", alpha=0.14, **shared)
-    plot.scatter("time", "mark", marker="dash", angle=np.pi / 2, size=6, **shared)
+    # One line with gaps is drawn in one stroke, where a marker each takes hundreds.
+    marks = ColumnDataSource({"x": [], "y": []}, name=f"marks{code}")
+    plot.line(source=marks, color=colour(code))
     return plot.step("time", "survival", mode="after", line_width=1.75, **shared)
 
 
-def _curve_frame(result: "Survival", end: float, most_steps: int | None) -> Frame:
+def _curve_frame(result: "Survival", end: float, most_steps: int | None, mark: float) -> Frame:
     curves = result.curves
     codes = curves["group"].cat.codes.to_numpy()
     values = curves[["time", "survival", "lower", "upper", "censored"]].to_numpy(float)
@@ -90,19 +97,15 @@ def _curve_frame(result: "Survival", end: float, most_steps: int | None) -> Fram
     for code in range(len(curves["group"].cat.categories)):
         # An absent group keeps its starting point: BokehJS hangs on an empty stepped band.
         steps = np.vstack([[0, 1, 1, 1, 0], _thinned(values[codes == code], end, most_steps)])
-        time, survival, lower, upper, censored = steps.T
-        drawn = (
-            time,
-            survival,
-            lower,
-            upper,
-            np.where(censored > 0, survival, np.nan),
-        )
-        # Half precision is finer than a pixel, and halves what the page must carry.
-        exact = np.float64 if most_steps is None else np.float16
-        frame[f"curve{code}"] = {
-            name: column.astype(np.float64 if name == "time" else exact).astype(np.float32)
-            for name, column in zip(_COLUMNS, drawn, strict=True)
+        if most_steps is not None:
+            # Half precision is finer than a pixel, and halves what the page must carry.
+            steps[:, 1:4] = steps[:, 1:4].astype(np.float16)
+        *drawn, censored = steps.T.astype(np.float32)
+        time, survival = (column[censored > 0] for column in drawn[:2])
+        frame[f"curve{code}"] = dict(zip(_COLUMNS, drawn, strict=True))
+        frame[f"marks{code}"] = {
+            "x": np.repeat(time, 3),
+            "y": np.add.outer(survival, np.array([-mark, mark, np.nan], np.float32)).ravel(),
         }
     return frame
 

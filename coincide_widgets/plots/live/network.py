@@ -8,7 +8,7 @@ from bokeh.models import ColumnDataSource, HoverTool
 from bokeh.plotting import figure
 
 from ..style import INK, base_figure
-from .scene import Frame, Scene, add_labels, group_colours, named
+from .scene import LINES, Frame, Scene, add_labels, group_colours, named
 
 if TYPE_CHECKING:
     from ...core.subtypes import Subtypes
@@ -44,7 +44,7 @@ def network_scene(subtypes: "Subtypes") -> Scene:
         source=ColumnDataSource(ends, name="links"),
         color=INK,
         alpha=float(np.clip(6 / np.sqrt(len(links) + 1), 0.08, 0.6)),
-    )
+    ).tags = [LINES]
 
     largest = np.clip(120 / np.sqrt(len(nodes)), 6, 24)
     columns = {

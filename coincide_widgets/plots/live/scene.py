@@ -14,6 +14,10 @@ from ..style import UNASSIGNED, colour
 
 Frame = dict[str, dict[str, Any]]
 NO_GROUP = "unassigned"
+# Tags by which a live panel gives a renderer a quicker view; see static/renderers.js.
+PLAIN = "plain"  # never selected, hovered or muted
+DOTS = "dots"  # circles of one size, with no outline
+LINES = "lines"  # thin segments of one colour, from the columns x0, y0, x1 and y1
 
 
 @dataclass(frozen=True)
@@ -60,4 +64,4 @@ def add_labels(plot: figure, **placement: Any) -> None:
         text_font_size="12px",
         text_font_style="bold",
         **placement,
-    )
+    ).tags = [PLAIN]

@@ -1,7 +1,7 @@
 // Lays out the whole explorer, or one part of it.
 
+import { loadBokeh } from "./bokeh.js";
 import { attached, h } from "./dom.js";
-import { loadBokeh } from "./figure.js";
 import { header, selectionBar, statusLine } from "./header.js";
 import { mapPanel } from "./map.js";
 import { networkPanel } from "./network.js";

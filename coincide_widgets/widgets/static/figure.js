@@ -2,28 +2,12 @@
 
 import { attached, button, h } from "./dom.js";
 import { download, pngBlob, svgBlob } from "./download.js";
-import { expand, gunzip } from "./packing.js";
+import { expand } from "./packing.js";
 
 const PAPER = { text: "#1b1b1b", background: "#ffffff", opaque: true };
 const SIMULATED_MARK =
   '<text x="99%" y="99%" text-anchor="end" font-family="Helvetica, Arial" font-size="9" fill="#666">Simulated data</text>';
 const LEAST_EXPORT_WIDTH = 480;
-
-/** BokehJS, evaluated once a page and kept apart from any other copy. */
-export function loadBokeh(library, version) {
-  const key = Symbol.for(`coincide_widgets.bokeh.${version}`);
-  globalThis[key] ??= gunzip(library).then((source) => {
-    const root = {};
-    new Function(new TextDecoder().decode(source)).call(root);
-    root.Bokeh.set_log_level("warn");
-    // Bokeh ignores a drag that begins with a pause, taking it for a long press; we use none.
-    root.Bokeh.require("core/ui_gestures").UIGestures.press_threshold = 2 ** 30;
-    // It also asks the page's styles for overrides at every stroke; we set none, and it is slow.
-    root.Bokeh.require("core/visuals/visual").VisualProperties.prototype._get_css_value = () => "";
-    return root.Bokeh;
-  });
-  return globalThis[key];
-}
 
 function applyColours(doc, { text, background, opaque }, ink) {
   for (const model of doc.all_models) {

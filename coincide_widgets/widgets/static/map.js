@@ -29,7 +29,8 @@ export function mapPanel(session) {
   let zoom = null;
 
   const panel = new ScenePanel(session, "map", "Map", {
-    prepare(_doc, scene) {
+    prepare(doc, scene) {
+      doc.get_model_by_name("lasso").renderers = []; // the session alone decides who is selected
       // Recolouring keeps the zoom; a new layout does not.
       zoom = scene.layout === shownLayout ? panel.figure.zoom() : null;
       shownLayout = scene.layout;
@@ -37,14 +38,12 @@ export function mapPanel(session) {
     ready() {
       const { view } = panel.figure;
       zoomTo(view, zoom);
-      const points = panel.figure.model("points");
       view.model.on_event("selectiongeometry", ({ final, geometry }) => {
         if (!final) return;
         const dots = panel.figure.model("dots");
         const { sx, sy } = geometry;
         const hit = view.views.get_one(dots).hit_test({ type: "poly", sx, sy });
         session.select(hit.indices, session.modeFor(keys));
-        points.selected.indices = Array.from(session.selected());
       });
       useTool();
       highlight();
@@ -59,6 +58,11 @@ export function mapPanel(session) {
         addEventListener(end, () => setTimeout(resolve), { once: true, capture: true });
       }
     });
+    // Tooltips would hide what the lasso goes round.
+    const hover = panel.figure.model("hover");
+    if (!hover) return;
+    hover.active = false;
+    released.then(() => (hover.active = true));
   };
   panel.stage.addEventListener("pointerdown", onPointerDown, true);
 

@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { Figure } from "./figure.js";
+import { useQuickViews } from "./renderers.js";
 
 export class ScenePanel {
   scene = null;
@@ -35,6 +36,7 @@ export class ScenePanel {
     }
     let drawnState = null;
     const prepare = (doc) => {
+      useQuickViews(doc, this.session.Bokeh);
       drawnState = this.#stateOf(scene);
       if (scene.frames?.length) this.figure.show(scene.frames[drawnState], doc);
       this.hooks.prepare?.(doc, scene);

@@ -5,6 +5,7 @@ import { csvBlob, download } from "./download.js";
 
 const ROWS_AT_ONCE = 30;
 const SHORT_TABLE = 8; // rows; up to here a filter is only clutter
+const P_VALUE = /^descriptive_(p|fdr)$/;
 const collator = new Intl.Collator("en", { numeric: true, sensitivity: "base" });
 
 function cellText(column, row) {
@@ -12,6 +13,7 @@ function cellText(column, row) {
   if (column.kind === "text") return value.slice(column.prefix.length);
   if (Number.isNaN(value)) return "";
   if (!Number.isFinite(value)) return value > 0 ? "∞" : "−∞";
+  if (value === 0 && P_VALUE.test(column.name)) return "< 1e-300"; // too small to hold
   const size = Math.abs(value);
   if (column.kind === "integer" || size >= 100 || size === 0)
     return Math.round(value).toLocaleString("en");
