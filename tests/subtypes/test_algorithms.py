@@ -59,7 +59,7 @@ def test_correlation_uses_the_shared_genes_only(seed):
     genes = list("abcdefghij")
     tables = [pd.DataFrame(rng.normal(5, 1, (8, 3)), rng.permutation(genes)[:8]) for _ in range(2)]
     profiles = Profiles.stack(tables, genes)
-    r = profiles.correlate(profiles.values[3:4], profiles.present[1])
+    r = dict(profiles.correlations(profiles.values[3:4], np.array([1])))[0]
     np.testing.assert_allclose(r[:3, 0], tables[0].corrwith(tables[1][0]), atol=1e-9)
 
 

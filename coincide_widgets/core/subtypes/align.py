@@ -113,11 +113,22 @@ class Alignment:
         self, shifts: np.ndarray, centres: np.ndarray, metric: np.ndarray, *, rounds: int = 10
     ) -> tuple[np.ndarray, np.ndarray]:
         """Slide each study to the mean of its patients' nearest centres; also its misfit there."""
+        shifts, points, targets = shifts.copy(), self._points @ metric, centres @ metric
+        nearest = np.full(len(points), -1)
+        sliding = np.ones(len(shifts), bool)
         for left in range(rounds, -1, -1):
-            moved = self._points + shifts[self._study]
-            nearest = centres[nearest_by_distance(moved @ metric, centres @ metric)]
-            shifts = self._by_study(nearest) if left else shifts
-        return shifts, self._by_study(((moved - nearest) @ metric) ** 2).sum(axis=1)
+            # Most studies come to rest in a round or two, and need no further one.
+            rows = np.flatnonzero(sliding[self._study])
+            study = self._study[rows]
+            found = nearest_by_distance(points[rows] + (shifts @ metric)[study], targets)
+            sliding = np.bincount(study, found != nearest[rows], len(shifts)) > 0
+            nearest[rows] = found
+            if not left or not sliding.any():
+                break
+            cells = np.bincount(study * len(centres) + found, minlength=len(shifts) * len(centres))
+            shifts[sliding] = (cells.reshape(len(shifts), -1) @ centres / self._sizes)[sliding]
+        residuals = points + (shifts @ metric)[self._study] - targets[nearest]
+        return shifts, self._by_study(np.einsum("ij,ij->i", residuals, residuals)[:, None])[:, 0]
 
     def _by_study(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, np.cumsum(self._sizes) - self._sizes[:, 0]) / self._sizes

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .align import Alignment
-from .consensus import nearest_by_distance
+from .consensus import closeness
 from .hartigan import k_means
 from .profiles import Profiles, sums_by, unit
 
@@ -49,13 +49,12 @@ def agree(raw: Profiles, partitions: Sequence[np.ndarray], *, seed: int, max_k: 
     aligned = alignment.profiles
     drawn = rng.permutation(len(raw.study))[:GUIDE_SAMPLES]
     weights = np.sqrt(np.bincount(raw.study))
-    guides, scores = [], []
-    for start in k_means(aligned.directions[drawn], min(max_k, len(drawn) - 1), rng):
-        guide = np.full(len(raw.study), -1)
-        guide[drawn] = start
-        guides.append(_settle(aligned.directions, guide))
-        recovered = _recovered(aligned, partitions, guides[-1])
-        scores.append(np.average([study.max() for study in recovered], weights=weights))
+    starts = k_means(aligned.directions[drawn], min(max_k, len(drawn) - 1), rng)
+    guides = np.full((len(starts), len(raw.study)), -1)
+    guides[:, drawn] = starts
+    guides = _settle(aligned.directions, guides)
+    recovered = [_recovered(aligned, partitions, guide) for guide in guides]
+    scores = [np.average([study.max() for study in each], weights=weights) for each in recovered]
 
     coarsest = min(COARSEST_GUIDE - 2, len(guides) - 1)
     best = chosen = coarsest + int(np.argmax(scores[coarsest:]))
@@ -63,7 +62,7 @@ def agree(raw: Profiles, partitions: Sequence[np.ndarray], *, seed: int, max_k: 
         chosen += 1
     alignment.refit(guides[chosen])
     aligned = alignment.profiles
-    settled = (_settle(aligned.directions, guide) for guide in guides[chosen::-1])
+    settled = _settle(aligned.directions, guides[chosen::-1])
     choices = [
         [int(study.argmax()) for study in _recovered(aligned, partitions, guide)]
         for guide in settled
@@ -71,16 +70,28 @@ def agree(raw: Profiles, partitions: Sequence[np.ndarray], *, seed: int, max_k: 
     return Agreement(aligned, alignment.lopsided, choices)
 
 
-def _settle(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """A few rounds of Lloyd's k-means; a label of -1 starts in no group."""
-    groups = labels.max() + 1
+def _settle(points: np.ndarray, guides: np.ndarray) -> np.ndarray:
+    """A few rounds of Lloyd's k-means from each row of labels; -1 starts in no group.
+
+    All rows share each pass over the points, and only those who moved are summed again.
+    """
+    groups = guides.max(axis=1) + 1
+    guide_of = np.repeat(np.arange(len(guides)), groups)
+    group_of = np.concatenate([np.arange(count) for count in groups])[:, None]
+    sums, sizes = np.zeros((len(guide_of), points.shape[1])), np.zeros((len(guide_of), 1))
+    before = np.full_like(guides, -1)
     for _ in range(ROUNDS):
-        members = (labels == np.arange(groups)[:, None]).astype(np.float32)
-        centres = members @ points / np.maximum(members.sum(axis=1, keepdims=True), 1)
-        before, labels = labels, nearest_by_distance(points, centres)
-        if (before == labels).all():
+        moved = np.flatnonzero((before != guides).any(axis=0))
+        if not len(moved):
             break
-    return labels
+        now, then = (labels[:, moved][guide_of] == group_of for labels in (guides, before))
+        change = now.astype(np.float32) - then
+        sums += change @ points[moved]
+        sizes += change.sum(axis=1, keepdims=True)
+        nearness = closeness(points, (sums / np.maximum(sizes, 1)).astype(np.float32))
+        by_guide = np.split(nearness, np.cumsum(groups)[:-1], axis=1)
+        before, guides = guides, np.array([own.argmax(axis=1) for own in by_guide])
+    return guides
 
 
 def _recovered(

@@ -210,4 +210,11 @@ def cluster_means(samples: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def nearest_by_distance(samples: np.ndarray, centroids: np.ndarray) -> np.ndarray:
     """Each row's nearest centroid in Euclidean distance."""
-    return np.argmax(samples @ centroids.T - (centroids**2).sum(axis=1) / 2, axis=1)
+    return closeness(samples, centroids).argmax(axis=1)
+
+
+def closeness(samples: np.ndarray, centroids: np.ndarray) -> np.ndarray:
+    """Rows × centroids: a score that, within a row, falls as Euclidean distance grows."""
+    scores = samples @ centroids.T
+    scores -= (centroids**2).sum(axis=1) / 2
+    return scores

@@ -1,6 +1,6 @@
 """The selected genes of all studies in one matrix, and correlation over the genes they share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -54,32 +54,43 @@ class Profiles:
     def with_values(self, values: np.ndarray) -> "Profiles":
         return Profiles(values, self.study, self.present)
 
-    def moments(self, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each sample's mean and root sum of squares about it, on those of ``genes`` it has."""
-        count = np.maximum((self.present & genes).sum(axis=1), 1)[self.study]
-        weights = genes.astype(float)
-        mean = self.values @ weights / count
-        return mean, np.sqrt(np.maximum(self._squares @ weights - count * mean**2, TINY))
-
-    def correlate(self, centroids: np.ndarray, genes: np.ndarray) -> np.ndarray:
-        """Pearson's r of each sample with each centroid, on those of ``genes`` that it has."""
-        centroids = centroids * genes
-        mean, norm = self.moments(genes)
-        sums, norms = masked_moments(centroids, self.present & genes)
-        products = self.values @ centroids.T - mean[:, None] * sums[self.study]
-        return products / (norm[:, None] * norms[self.study])
+    @cached_property
+    def platforms(self) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct rows of `present`, and which of them each study has."""
+        distinct, platform_of = np.unique(self.present, axis=0, return_inverse=True)
+        return distinct, platform_of.ravel()
 
     @cached_property
-    def _squares(self) -> np.ndarray:
-        return self.values**2
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Platforms × samples: mean, and root sum of squares about it, on the genes both have."""
+        weights = self.platforms[0].astype(float)
+        count = np.maximum(weights @ self.present.T, 1)[:, self.study]
+        mean = weights @ self.values.T / count
+        return mean, np.sqrt(np.maximum(weights @ (self.values**2).T - count * mean**2, TINY))
+
+    def correlations(
+        self, centroids: np.ndarray, owners: np.ndarray
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        """Each study, with Pearson's r of its samples × ``centroids``.
+
+        A pair is compared on the genes that the study shares with the centroid's owner.
+        """
+        platforms, platform_of = self.platforms
+        for platform, genes in enumerate(platforms):
+            targets = directions(centroids, self.present[owners] & genes).T
+            for study in np.flatnonzero(platform_of == platform).tolist():
+                rows = self.rows[study]
+                r = self.values[rows] @ targets
+                r /= self.moments[1][:, rows].T[:, platform_of[owners]]
+                yield study, r
 
 
-def masked_moments(vectors: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Masks × vectors: the sum, and the root sum of squares about the mean, under each mask."""
+def masked_norms(vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """Masks × vectors: the root sum of squares about the mean, under each mask."""
     weights = masks.astype(vectors.dtype)
     sums = weights @ vectors.T
     squares = weights @ (vectors**2).T - sums**2 / np.maximum(weights.sum(axis=1)[:, None], 1)
-    return sums, np.sqrt(np.maximum(squares, TINY))
+    return np.sqrt(np.maximum(squares, TINY))
 
 
 def level(values: np.ndarray, present: np.ndarray) -> np.ndarray:

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from ..parallel import run_tasks
-from .profiles import Profiles, directions, masked_moments, sums_by
+from .consensus import cluster_means
+from .profiles import Profiles, directions, masked_norms, sums_by
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +48,17 @@ def compare(profiles: Profiles, nodes: np.ndarray) -> Comparison:
     centroids = sums_by(nodes, profiles.values, count) / sizes[:, None]
     similarity = np.empty((count, count))
     best, fraction = np.empty((count, studies), int), np.empty((count, studies))
-    for reference, genes in enumerate(profiles.present):
-        targets = np.flatnonzero(study == reference)
-        r = profiles.correlate(centroids[targets], genes)
-        similarity[:, targets] = sums_by(nodes, r, count) / sizes[:, None]
-        ballots = nodes * len(targets) + r.argmax(axis=1)
-        votes = np.bincount(ballots, minlength=count * len(targets)).reshape(count, -1)
-        best[:, reference] = targets[votes.argmax(axis=1)]
-        fraction[:, reference] = votes.max(axis=1) / sizes
+    # Studies × their nodes, so that all votes are cast at once; the last node fills up a row.
+    firsts = np.searchsorted(study, np.arange(studies + 1))
+    slots = np.minimum(firsts[:-1, None] + np.arange(np.diff(firsts).max()), firsts[1:, None] - 1)
+    for query, r in profiles.correlations(centroids, study):
+        own = slice(firsts[query], firsts[query + 1])
+        members = nodes[profiles.rows[query]] - own.start
+        similarity[own] = cluster_means(r, members)
+        ballots = members[:, None] * count + slots[np.arange(studies), r[:, slots].argmax(axis=2)]
+        votes = np.bincount(ballots.ravel(), minlength=len(sizes[own]) * count).reshape(-1, count)
+        best[own] = slots[np.arange(studies), votes[:, slots].argmax(axis=2)]
+        fraction[own] = np.take_along_axis(votes, best[own], axis=1) / sizes[own, None]
     return Comparison(study, centroids, similarity, best, fraction)
 
 
@@ -102,19 +106,20 @@ def _count_against(
     shuffled = null(comparison.centroids[comparison.study == reference][:, genes], rng=rng)
     nulls = shuffled.shape[1]
     flat = shuffled.reshape(-1, shuffled.shape[2])
-    studies, mask_of = np.unique(comparison.study[queries], return_inverse=True)
-    masks = profiles.present[studies][:, genes]
-    norms = masked_moments(flat, masks)[1][mask_of]
+    platforms, platform_of = profiles.platforms
+    asked, mask_of = np.unique(platform_of[comparison.study[queries]], return_inverse=True)
+    masks = platforms[asked][:, genes]
+    norms = masked_norms(flat, masks)
 
     # A cluster's mean correlation is that of its mean standardised sample, so one product gives
     # every null's similarity. Samples need vote only on the few nulls that could match as well.
-    mean, norm = profiles.moments(genes)
+    mean, norm = (moment[platform_of[reference]] for moment in profiles.moments)
     weights = 1 / (norm * np.bincount(nodes)[nodes])
     averaging = csr_array((weights, (nodes, np.arange(len(nodes)))))[queries]
-    typical = ((averaging @ profiles.values)[:, genes] - (averaging @ mean)[:, None]) * masks[
-        mask_of
-    ]
-    similarity = (typical.astype(np.float32) @ flat.T / norms).reshape(len(queries), -1, nulls)
+    typical = (averaging @ profiles.values)[:, genes] - (averaging @ mean)[:, None]
+    similarity = (typical * masks[mask_of]).astype(np.float32) @ flat.T
+    similarity /= norms if len(norms) == 1 else norms[mask_of]
+    similarity = similarity.reshape(len(queries), -1, nulls)
     observed = comparison.similarity[queries, comparison.best[queries, reference]]
     contenders = similarity.max(axis=1) >= observed[:, None]
 
@@ -122,7 +127,7 @@ def _count_against(
         query, draws = queries[row], np.flatnonzero(contenders[row])
         samples = directions(profiles.values[nodes == query][:, genes], masks[mask_of[row]])
         r = shuffled[:, draws] @ samples.T.astype(np.float32)
-        ballots = (r / norms[row].reshape(-1, nulls)[:, draws, None]).argmax(axis=0)
+        ballots = (r / norms[mask_of[row]].reshape(-1, nulls)[:, draws, None]).argmax(axis=0)
         votes = (ballots == np.arange(len(shuffled))[:, None, None]).sum(axis=2)
         as_united = votes.max(axis=0) / len(samples) >= comparison.fraction[query, reference]
         as_similar = similarity[row, votes.argmax(axis=0), draws] >= observed[row]
