@@ -17,6 +17,7 @@ from .neighbours import ROW_LENGTH, blocks, smallest
 from .prepare.genes import identifier_kind
 from .prepare.text import count
 from .progress import stage
+from .sorting import average_ranks
 from .study import Study
 
 MOST_GENES = 500
@@ -31,9 +32,7 @@ RELATIVE_SCALES = ("log ratio", "z-score", "centred")
 
 def within_sample_ranks(rows: np.ndarray) -> np.ndarray:
     """Each row's values as average ranks between -1/2 and 1/2."""
-    from scipy.stats import rankdata
-
-    return (rankdata(rows, axis=1) - 0.5) / rows.shape[1] - 0.5
+    return (average_ranks(rows) - 0.5) / rows.shape[1] - 0.5
 
 
 def study_ranks(study: Study, genes: Sequence[str]) -> np.ndarray:

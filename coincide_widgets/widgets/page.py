@@ -45,7 +45,9 @@ def _identity(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return value.tobytes(), value.shape
     if isinstance(value, list | tuple):
-        return tuple(map(_identity, value))
+        # Thousands of gene sets come by here at every click.
+        plain = set(map(type, value)) == {str}
+        return tuple(value if plain else map(_identity, value))
     if isinstance(value, dict):
         return tuple((key, _identity(item)) for key, item in value.items())
     return value if isinstance(value, str | int | float | Path | None) else ("object", id(value))

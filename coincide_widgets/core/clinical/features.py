@@ -11,6 +11,7 @@ import pandas as pd
 from ..collection import Collection
 from ..errors import InputError
 from ..prepare.text import some
+from ..sorting import average_ranks
 from .columns import MAX_LEVELS, endpoint_columns, variables
 from .mixture import methylation_summary
 
@@ -41,14 +42,12 @@ class Block:
     @cached_property
     def scores(self) -> np.ndarray:
         """Centred ranks divided by the patients measured, 0 in gaps."""
-        from scipy.stats import rankdata
-
         n = np.maximum(self.known.sum(axis=1, keepdims=True), 1)
         # The ranks of zeros and ones need no sorting.
         scores = (self.values - np.nansum(self.values, axis=1, keepdims=True) / n) / 2
         graded = ~self.binary
         if graded.any():
-            ranks = rankdata(np.where(self.known[graded], self.values[graded], np.inf), axis=1)
+            ranks = average_ranks(np.where(self.known[graded], self.values[graded], np.inf))
             scores[graded] = (ranks - (n[graded] + 1) / 2) / n[graded]
         scores[~self.known] = 0
         return scores

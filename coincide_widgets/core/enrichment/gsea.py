@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numba import njit
 from scipy.sparse import csr_array
 
 from ..collection import Collection
@@ -21,6 +22,7 @@ from .walk import LANES, rank_genes, walk
 # No side's standard deviation counts as less than this share of the study's, or a gene that is
 # constant on both sides would divide by zero and outweigh all the others.
 LEAST_SPREAD = 0.05
+GENES_AT_ONCE = 512  # so that their sums stay in the processor's cache
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -186,16 +188,35 @@ def _statistic(strata: list[_Stratum], labels: list[np.ndarray], genes: int) -> 
     weights = np.zeros((genes, 1), np.float32)
     for (values, positions, inside), label in zip(strata, labels, strict=True):
         n, n_in = len(inside), int(inside.sum())
-        n_out = n - n_in
         chosen = label.T.astype(np.float32)
-        # A standardised gene sums to 0 and its squares to n, so one side's sums give the other's.
-        sums, squares = values @ chosen, values**2 @ chosen
-        variance_in = (squares - sums**2 / n_in) / (n_in - 1)
-        variance_out = (n - squares - sums**2 / n_out) / (n_out - 1)
-        spread = sum(np.sqrt(v.clip(min=LEAST_SPREAD**2)) for v in (variance_in, variance_out))
-        total[positions] += sums / spread
-        weights[positions] += n_in * n_out / n
+        for first in range(0, len(values), GENES_AT_ONCE):
+            block = slice(first, first + GENES_AT_ONCE)
+            part = values[block]
+            _add_ratios(part @ chosen, part**2 @ chosen, (n_in, n - n_in), positions[block], total)
+        weights[positions] += n_in * (n - n_in) / n
     return np.ascontiguousarray((total / weights).T)
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _add_ratios(
+    sums: np.ndarray,
+    squares: np.ndarray,
+    sides: tuple[int, int],
+    positions: np.ndarray,
+    total: np.ndarray,
+) -> None:
+    """Add one study's weighted signal-to-noise ratios, from the sums of the chosen side."""
+    n_in, n_out = np.float32(sides[0]), np.float32(sides[1])
+    one, least = np.float32(1), np.float32(LEAST_SPREAD**2)
+    for gene in range(len(sums)):
+        row = total[positions[gene]]
+        for lane in range(sums.shape[1]):
+            # A standardised gene sums to 0 and its squares to n, so one side gives the other.
+            signal, square = sums[gene, lane], squares[gene, lane]
+            inside = (square - signal * signal / n_in) / (n_in - one)
+            outside = (n_in + n_out - square - signal * signal / n_out) / (n_out - one)
+            noise = np.sqrt(np.maximum(inside, least)) + np.sqrt(np.maximum(outside, least))
+            row[lane] += signal / noise
 
 
 def _walk(statistic: np.ndarray, members: csr_array) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numba import njit
 from scipy.sparse import csr_array
 from scipy.special import gammaln
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 MAX_PERMUTATIONS = 100_000
 # Members that one task's random sets may hold in all: about 0.1 s of work.
 MEMBERS_PER_TASK = 50_000_000
+GRID_STEPS = 4096  # over -1 to 1, where scores lie
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -133,17 +135,47 @@ def significance(scores: "SetScores", permutations: int, seed: int) -> Significa
             tasks.append((int(genes), sizes[parts == part], scores.parameters, permutations, seed))
     nulls = run_tasks(_null_scores, tasks, "Scoring random gene sets")
     for (alike, sizes), null in zip(cells, nulls, strict=True):
+        table = _with_shortcuts(null)
         for code in alike:
             rows = slice(*np.searchsorted(scores.studies.study_codes, [code, code + 1]))
-            for size, ascending in zip(sizes, null, strict=True):
-                columns = np.flatnonzero(scores.measured[code] == size)
-                seen = scores.by_sample[rows, columns]
-                higher = permutations - np.searchsorted(ascending, seen, side="left")
-                lower = np.searchsorted(ascending, seen, side="right")
-                p_up[rows, columns] = (higher + 1) / (permutations + 1)
-                p_down[rows, columns] = (lower + 1) / (permutations + 1)
+            columns = np.flatnonzero(np.isin(scores.measured[code], sizes))
+            null_of = np.searchsorted(sizes, scores.measured[code, columns])
+            _look_up(scores.by_sample[rows], columns, null_of, table, (p_up[rows], p_down[rows]))
     parameters = scores.parameters | {"permutations": permutations, "seed": seed}
     return Significance(scores.studies, scores.names, p_up, p_down, parameters)
+
+
+def _with_shortcuts(null: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Ascending null scores, closed by infinity, and how many lie below each step of a grid."""
+    grid = np.linspace(-1, 1, GRID_STEPS + 1)
+    below = np.array([np.searchsorted(ascending, grid) for ascending in null], np.int32)
+    below[:, 0] = 0
+    return np.pad(null, ((0, 0), (0, 1)), constant_values=np.inf), below
+
+
+@njit(nogil=True, cache=True)
+def _look_up(
+    scores: np.ndarray,
+    columns: np.ndarray,
+    null_of: np.ndarray,
+    table: tuple[np.ndarray, np.ndarray],
+    out: tuple[np.ndarray, np.ndarray],
+) -> None:
+    """Both p-values of each score. A search from the grid takes a step or two, not ten."""
+    (ascending, below), (p_up, p_down) = table, out
+    slots = ascending.shape[1]
+    for row in range(len(scores)):
+        for at in range(len(columns)):
+            score, null = scores[row, columns[at]], null_of[at]
+            step = int((np.float64(score) + 1) * (GRID_STEPS // 2))
+            lower = below[null, min(max(step, 0), GRID_STEPS)]
+            while ascending[null, lower] < score:
+                lower += 1
+            no_higher = lower
+            while ascending[null, no_higher] == score:
+                no_higher += 1
+            p_up[row, columns[at]] = (slots - lower) / slots
+            p_down[row, columns[at]] = (no_higher + 1) / slots
 
 
 def check_permutations(permutations: int) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from ..sorting import average_ranks
 from ..study import Study
 from .gsva import checked, score_samples
 from .membership import MAX_SIZE, MIN_SIZE, Membership, SetsByName, sizes_of
@@ -56,10 +57,8 @@ def ssgsea(
 
 def ssgsea_block(rows: np.ndarray, members: csr_array, tau: float) -> np.ndarray:
     """Raw scores as samples × sets, from samples × genes."""
-    from scipy.stats import rankdata
-
     genes = rows.shape[1]
-    ranks = np.floor(rankdata(rows, axis=1))
+    ranks = np.floor(average_ranks(rows))
     return walk_area(rank_genes(ranks / genes), members, ranks**tau, genes=genes)
 
 
