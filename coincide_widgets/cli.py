@@ -141,14 +141,12 @@ def _workers(scheduler: str | None) -> Iterator[None]:
 
 
 def _run(options: argparse.Namespace) -> int:
+    from .io import run_folder
     from .widgets.batch import analyse, write_results
 
     if options.folder and options.folder.resolve() == options.out.resolve():
         raise InputError("The results would be mixed with the studies. Give --out another folder.")
-    try:
-        options.out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {options.out}: {error.strerror}.") from error
+    run_folder.prepare(options.out)
     if options.folder:
         studies, sets = cw.load(options.folder, only=options.only), None
     else:

@@ -6,6 +6,7 @@ import pytest
 
 import coincide_widgets as cw
 from coincide_widgets.cli import main, starter_notebook
+from coincide_widgets.io.run_folder import is_result
 
 BREAST = ["GSE1992", "GSE4335", "GSE3143", "VDX", "EXPO", "TCGA_rnaseq"]
 
@@ -37,6 +38,35 @@ def test_run_gives_what_the_api_gives_and_keeps_formulas_as_text(tmp_path):
     assert set(table(out, "survival")["endpoint"]) == {"os"}
     assert "seed 4" in (out / "methods.txt").read_text(encoding="utf-8")
     assert (out / "report.html").stat().st_size > 100_000
+
+
+def test_run_replaces_only_its_own_files(tmp_path, capsys):
+    theirs = tmp_path / "survival.tsv"
+    theirs.write_text("sample\tmonths\tdied\nA\t12\t1\n")
+    assert main(["run", "--out", str(tmp_path)]) == 2
+    assert "survival.tsv" in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == [theirs]
+
+    theirs = theirs.rename(tmp_path / "follow-up.tsv")
+    assert main(["run", "--only", "SimA", "SimB", "SimC", "--out", str(tmp_path)]) == 0
+    assert [path for path in tmp_path.iterdir() if not is_result(path)] == [theirs]
+
+    # With no subtype there are no markers, and the earlier run's must go.
+    noise = tmp_path / "noise"
+    noise.mkdir()
+    for study in cw.simulate.collection([30, 30, 30], genes=60, effect=0, seed=1):
+        study.expression.to_csv(noise / f"{study.name}.expression.tsv", sep="\t")
+    assert main(["run", str(noise), "--out", str(tmp_path)]) == 0
+    assert not (tmp_path / "markers.tsv").exists()
+    assert {path for path in tmp_path.iterdir() if not is_result(path)} == {theirs, noise}
+
+
+def test_a_study_with_an_assignments_file_of_its_own_is_read(tmp_path):
+    for study in cw.simulate.collection([20, 20], genes=60, seed=1):
+        (folder := tmp_path / study.name).mkdir()
+        study.expression.to_csv(folder / "expression.tsv", sep="\t")
+        (folder / "assignments.tsv").write_text(f"sample\tarm\n{study.expression.columns[0]}\tA\n")
+    assert len(cw.load(tmp_path)) == 2
 
 
 def test_bad_input_gives_a_message_and_no_traceback(tmp_path, capsys):

@@ -12,6 +12,7 @@ from ..core.prepare.text import as_text, key_of, numbers_in, some
 from .cbioportal import cbioportal_files
 from .files import extension, read_bytes, reading, stem, whole_lines
 from .formats import identify
+from .run_folder import is_result
 from .studies import StudyFiles
 from .tables import CLINICAL_NAME, distinct_columns, parse_any_table
 
@@ -60,7 +61,7 @@ def _visible(folder: Path) -> list[Path]:
 
 def _role(path: Path) -> str:
     """What a file is to a study; empty for a file that is no data."""
-    if _NEVER_DATA.search(path.name):
+    if _NEVER_DATA.search(path.name) or is_result(path):
         return ""
     if path.name.startswith("gdc_sample_sheet"):
         return "sample sheet"
@@ -118,9 +119,6 @@ def scan(folder: Path, *, inner: bool = False) -> Contents:
     contents = Contents(portal, roles["gene sets"], next(iter(roles["hgnc"]), None))
     subfolders = [path for path in _visible(folder) if path.is_dir()]
     for subfolder in [] if inner and contents.studies else subfolders:
-        if (subfolder / "assignments.tsv").exists():
-            contents.notes.append(f"{subfolder.name} holds results of coincide run, not a study.")
-            continue
         counts = _lone_counts(subfolder)
         if counts:
             roles["sample counts"] += counts

@@ -11,15 +11,13 @@ from ..core.errors import InputError
 from ..core.maps import build_map
 from ..core.subtypes import discover
 from ..io.export import replacing, write_table
+from ..io.run_folder import remove_earlier_results
 from . import narrative
 from .report import write_report
 from .settings import ABSENT
 from .snapshot import Snapshot
 from .views.enrichment import by_subtype
 from .views.studies import all_notes
-
-# Written only where there is something to say, so an earlier run's must not linger.
-_OPTIONAL = {"map", "markers", "enrichment", "survival"}
 
 
 def analyse(
@@ -50,15 +48,15 @@ def analyse(
 
 def write_results(state: Snapshot, folder: Path) -> list[Path]:
     tables = dict(_tables(state))
-    for name in _OPTIONAL - tables.keys():
-        (folder / f"{name}.tsv").unlink(missing_ok=True)
     paths = [folder / f"{name}.tsv" for name in tables]
     for path, table in zip(paths, tables.values(), strict=True):
         write_table(table, path)
     with replacing(folder / "methods.txt") as draft:
         draft.write_text(narrative.methods(state) + "\n", encoding="utf-8")
     report = write_report(state, folder / "report.html", columns=(), identify=False)
-    return [*paths, folder / "methods.txt", report]
+    paths += [folder / "methods.txt", report]
+    remove_earlier_results(folder, keeping=paths)
+    return paths
 
 
 def _tables(state: Snapshot) -> Iterator[tuple[str, pd.DataFrame]]:
