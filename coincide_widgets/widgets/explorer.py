@@ -22,7 +22,7 @@ from .assets import bokeh_library
 from .host import Panel, synced
 from .jobs import Jobs, in_words
 from .painter import Painter
-from .results import Results
+from .results import Changes, Results
 from .selection import Selectable
 from .settings import ABSENT, check_colouring, check_curves, check_endpoint, check_horizon
 from .snapshot import Snapshot
@@ -205,17 +205,19 @@ class Explorer(Selectable):
         """Find the subtypes again with other limits or another k; see `Subtypes.refine`."""
         with self._lock:
             found = self.snapshot().need("discovery")
-            self._results.compute("discovery", lambda: found.refine(**changes))
+            self._results.revise("discovery", changes, lambda wanted: found.refine(**wanted))
 
     def rebuild_map(self, **changes: Any) -> None:
         """Build the map again with these arguments of `build_map` changed."""
         with self._lock:
             atlas = self.snapshot().need("atlas")
-            if changes.keys() == {"bandwidth"}:
-                self._results.compute("atlas", lambda: atlas.with_bandwidth(changes["bandwidth"]))
-            else:
-                parameters = {**atlas.parameters, "bandwidth": None, **changes}
-                self._results.compute("atlas", lambda: build_map(self.studies, **parameters))
+
+            def rebuild(wanted: Changes) -> Atlas:
+                if wanted.keys() == {"bandwidth"}:
+                    return atlas.with_bandwidth(wanted["bandwidth"])
+                return build_map(self.studies, **{**atlas.parameters, "bandwidth": None, **wanted})
+
+            self._results.revise("atlas", changes, rebuild)
 
     def add_gene_set(self, name: str, genes: Iterable[str]) -> None:
         self.use_gene_sets(with_set(self.gene_sets, name, list(genes)))

@@ -134,6 +134,23 @@ def test_bad_settings_are_refused_and_change_nothing(app, trait, value):
     assert getattr(app, trait) == before
 
 
+def test_changes_made_while_others_run_all_take_effect(app):
+    with app._lock:  # nothing can finish meanwhile
+        app.refine(k={"SimA": 2}, min_studies=4)
+        app.refine(k={"SimB": 3})
+        app.rebuild_map(components=5)
+        app.rebuild_map(bandwidth=3.0)
+    found = app.wait().subtypes
+    assert (found.k["SimA"], found.k["SimB"], found.settings["min_studies"]) == (2, 3, 4)
+    assert (app.atlas.parameters["components"], app.atlas.bandwidth) == (5, 3.0)
+
+    app.refine(min_studies=99)
+    with pytest.raises(cw.InputError):
+        app.wait()
+    app.refine(max_p=0.05)
+    assert app.wait().subtypes.settings["min_studies"] == 4
+
+
 def test_code_reproduces_the_state(app):
     send(app, action="refine", min_studies=4)
     app.rebuild_map(bandwidth=3.0)

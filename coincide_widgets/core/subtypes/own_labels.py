@@ -26,8 +26,7 @@ def nearest_centroid(
     centre
         Subtract each gene's median first, as published centroids assume. The paper does not.
     """
-    if not isinstance(centroids, pd.DataFrame) or centroids.select_dtypes("number").shape[1] < 2:
-        raise InputError("centroids must be a table of numbers: genes in rows, a column a class.")
+    _require_table(centroids)
     centroids = centroids.select_dtypes("number").dropna()
     centroids = centroids[~centroids.index.duplicated()]
     genes = centroids.index.intersection(expression.index)
@@ -44,10 +43,19 @@ def nearest_centroid(
     return pd.Series(centroids.columns.astype(str)[r.argmax(axis=1)], expression.columns)
 
 
+def _require_table(centroids: Any) -> None:
+    if not isinstance(centroids, pd.DataFrame) or centroids.select_dtypes("number").shape[1] < 2:
+        raise InputError(
+            "centroids must be a table of numbers: genes in rows, a column a class. "
+            "cw.io.read_matrix(path) reads one."
+        )
+
+
 def centroid_labels(
     studies: Collection, centroids: pd.DataFrame, *, centre: bool, notes: list[str]
 ) -> pd.Series:
     """Nearest-centroid calls along the collection's index; a study short of genes gets none."""
+    _require_table(centroids)
     calls, refusals = {}, []
     for study in studies:
         try:

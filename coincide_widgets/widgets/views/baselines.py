@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ...core.clinical.groups import MAX_GROUPS
 from ...core.subtypes.baselines import METHODS, centroid_calls, concatenate
 from ...io import read_matrix
 from ...plots.baselines import concatenation
@@ -37,7 +38,8 @@ def _draw_clusters(page: Page) -> None:
     k = page.choice(
         "Clusters", {"pac": "Chosen by PAC"} | {str(k): str(k) for k in range(2, most + 1)}
     )
-    split = page.choice("Split by", ["Study", "Subtype"])
+    splits = ["Study", "Subtype"] if len(page.studies) <= MAX_GROUPS else ["Subtype"]
+    split = page.choice("Split by", splits)
     if k != "pac":
         results = [result.at(int(k)) for result in results]
     groups = "study" if split == "Study" else subtypes.labels
