@@ -18,9 +18,6 @@ T = TypeVar("T")
 # Cancelling leaves tasks unused on purpose.
 warnings.filterwarnings("ignore", r".*You could benefit from adjusting the input task iterator")
 
-_limit_lock = threading.Lock()
-_limits: list[Any] = []
-
 
 def run_tasks(
     function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], label: str
@@ -39,21 +36,45 @@ def run_tasks(
             yield result
 
 
-@contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    """Keep BLAS from competing with the tasks for cores.
+class _OneBlasThread:
+    """Keeps BLAS from competing with the tasks for cores.
 
-    The limit is the whole process's, so overlapping runs share one, which the last lifts.
+    The limit is the whole process's, so overlapping runs share one, which the last lifts. Only the
+    thread that set it can lift it, so a thread of its own does both.
     """
-    with _limit_lock:
-        _limits.append(_limits[0] if _limits else _blas().limit(limits=1))
-    try:
-        yield
-    finally:
-        with _limit_lock:
-            limit = _limits.pop()
-            if not _limits:
-                limit.restore_original_limits()
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._runs = 0
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                self._runs += 1
+                if self._runs == 1:
+                    held, self._done = threading.Event(), threading.Event()
+                    self._keeper = threading.Thread(target=self._keep, args=[held], daemon=True)
+                    self._keeper.start()
+                    held.wait()
+            yield
+        finally:
+            with self._lock:
+                self._runs -= 1
+                if not self._runs:
+                    self._done.set()
+                    self._keeper.join()
+
+    def _keep(self, held: threading.Event) -> None:
+        try:
+            with _blas().limit(limits=1):
+                held.set()
+                self._done.wait()
+        finally:
+            held.set()
+
+
+_one_blas_thread = _OneBlasThread()
 
 
 @cache

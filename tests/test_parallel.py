@@ -1,0 +1,29 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy  # noqa: F401 (it loads BLAS)
+from threadpoolctl import threadpool_info
+
+from coincide_widgets.core.parallel import run_tasks
+
+
+def blas_threads():
+    return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+
+
+def started():
+    return run_tasks(lambda: min(blas_threads()), [()], "Counting")
+
+
+def test_tasks_get_one_blas_thread_whichever_thread_runs_them():
+    before = blas_threads()
+    with ThreadPoolExecutor(1) as background:
+        assert list(started()) == background.submit(list, started()).result() == [1]
+
+        # One run outlasts another, which began on a thread that lives on.
+        first, second = started(), started()
+        background.submit(next, first).result()
+        next(second)
+        background.submit(list, first).result()
+        assert min(blas_threads()) == 1
+        list(second)
+        assert blas_threads() == before
