@@ -26,7 +26,9 @@ def cell(name, value):
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("topics", nargs="*", help=f"any of {', '.join(TOPICS)} (default: all)")
-    parser.add_argument("--growth", action="store_true", help="time and memory on large inputs")
+    kinds = parser.add_mutually_exclusive_group()
+    kinds.add_argument("--growth", action="store_true", help="time and memory on large inputs")
+    kinds.add_argument("--features", action="store_true", help="every feature at three sizes")
     options = parser.parse_args()
     columns = {"work": "Work", "ours_s": "Ours"}
     if options.growth:
@@ -34,6 +36,10 @@ def main():
     else:
         columns |= {"peer": "Peer", "peer_s": "Peer's", "ratio": "Ratio"}
     columns |= {"target": "Target"}
+    if options.features:
+        options.topics = ["features"]
+        columns = {"work": "In the explorer", "usual_s": "Paper scale"}
+        columns |= {"larger_s": "10× the patients", "more_s": "10× the studies"}
 
     print(f"{joblib.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print("| " + " | ".join(columns.values()) + " |\n" + "|---" * len(columns) + "|", flush=True)

@@ -7,13 +7,14 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 import coincide_widgets as cw
-from benchmarks.measuring import row, timed
 from coincide_widgets.core.simulate.general import PAPER_SIZES
 from tests.browser.jupyter import CHROMIUM_FLAGS, Lab, chromium_path, serving
 from tests.browser.screen import Screen
 
 SETS = 5000
 MOVES = 180
+LARGER_STUDIES = [10 * size for size in PAPER_SIZES]
+MORE_STUDIES = 10 * list(PAPER_SIZES)
 OPEN = "import coincide_widgets as cw\napp = cw.reopen('work.coincide').wait()\napp"
 OPEN_PEER = """
 from bokeh.io import output_notebook
@@ -67,15 +68,19 @@ PEER_TRACK = """() => {
 }"""
 
 
-def analysis(scale, genes):
-    """Paper scale or a multiple of it. The browser's work does not depend on the genes."""
-    sizes = [scale * size for size in PAPER_SIZES]
-    studies = cw.simulate.collection(sizes, genes=genes, subtypes=5, per_study=(3, 5), seed=11)
-    random = np.random.default_rng(11)
+def inputs(sizes, genes, seed):
+    studies = cw.simulate.collection(sizes, genes=genes, subtypes=5, per_study=(3, 5), seed=seed)
+    random = np.random.default_rng(seed)
     sets = {
         f"SIMULATED_{number}": random.choice(studies.shared_genes, size, replace=False).tolist()
         for number, size in enumerate(random.integers(10, 80, SETS))
     }
+    return studies, sets
+
+
+def analysis(sizes, genes):
+    """The browser's work does not depend on the genes."""
+    studies, sets = inputs(sizes, genes, seed=11)
     return cw.explore(studies, gene_sets=sets).wait()
 
 
@@ -110,7 +115,8 @@ def lasso(screen, subtypes):
 
 
 def measured(app, *, with_peer):
-    patients, subtypes = f"{len(app.studies.index):,} patients", app.subtypes
+    patients = f"{len(app.studies.index):,} patients in {len(app.studies)} studies"
+    subtypes = app.subtypes
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         folder = Path(name)
         app.save(folder / "work.coincide")
@@ -146,19 +152,9 @@ def measured(app, *, with_peer):
 
 
 def run():
-    app = analysis(1, 15_000)
-    with tempfile.TemporaryDirectory() as folder:
-        saving, file = timed(app.save, Path(folder) / "work.coincide")
-        opening, _ = timed(lambda: cw.reopen(file).wait())
-        writing, page = timed(app.to_html, Path(folder) / "report.html")
-        sizes = [path.stat().st_size / 1e6 for path in (file, page)]
-    return [
-        *measured(app, with_peer=True),
-        row(f"Saving the analysis at paper scale ({sizes[0]:.0f} MB)", saving),
-        row("Reopening it, until every panel is ready", opening),
-        row(f"Writing its report ({sizes[1]:.1f} MB)", writing, target="5 MB"),
-    ]
+    return measured(analysis(PAPER_SIZES, 15_000), with_peer=True)
 
 
 def growth():
-    return measured(analysis(10, 2000), with_peer=False)
+    shapes = (LARGER_STUDIES, MORE_STUDIES)
+    return [row for sizes in shapes for row in measured(analysis(sizes, 2000), with_peer=False)]

@@ -110,6 +110,25 @@ def across_platforms(studies, seed=0):
     return pd.Series(counts)
 
 
+def another_disease(references, cohorts, seed=0):
+    """How many cohorts of their own disease and of the other draw a warning from ``classify``.
+
+    ``references`` and ``cohorts`` each hold one collection for each disease.
+    """
+    counts = {"own": 0, "other": 0}
+    for disease, known in enumerate(references):
+        whole = cw.discover(known, seed=seed)
+        for origin, collection in enumerate(cohorts):
+            for study in collection:
+                inside = study.name in known.names
+                subtypes = cw.discover(without(known, study.name), seed=seed) if inside else whole
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore")
+                    notes = subtypes.classify(study).attrs["notes"]
+                counts["own" if origin == disease else "other"] += "another disease" in notes[-1]
+    return pd.Series(counts)
+
+
 def matched_karyotypes(studies, seed=0):
     """Between Verhaak and Balgobind: the karyotypes matched, and matches across karyotypes."""
     maps = [cw.build_map(studies[name], seed=seed) for name in ("Verhaak", "Balgobind")]
@@ -125,6 +144,7 @@ def matched_karyotypes(studies, seed=0):
 
 def main(seeds=10):
     blood, tcga = leukaemia(), cw.load(DATA / "breast", only=["TCGA_array", "TCGA_rnaseq"])
+    references, cohorts = [blood, breast()], [cw.load(DATA / n) for n in ("leukemia-aml", "breast")]
     measures = {
         "Quality": lambda seed: quality(blood, seed),
         "Quality, preset='paper'": lambda seed: quality(blood, seed, preset="paper"),
@@ -132,6 +152,7 @@ def main(seeds=10):
         "Placed with their karyotype": lambda seed: placement(blood, seed),
         "Flagged as outside": lambda seed: absent_karyotype(blood, seed).stack(),
         "RNA-seq on the array map": lambda seed: across_platforms(tcga, seed),
+        "Cohorts warned of, out of 15": lambda seed: another_disease(references, cohorts, seed),
         "Matching": lambda seed: matched_karyotypes(blood, seed),
     }
     for title, measure in measures.items():

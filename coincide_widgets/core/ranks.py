@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from .coexpression import preserved_share
 from .collection import Collection
 from .errors import InputError
 from .neighbours import ROW_LENGTH, blocks, smallest
@@ -27,6 +28,10 @@ NEIGHBOURS = 10
 PROBES = 1000
 MOST_RESIDUALS = 10_000
 LEAST_FIT_SHARE = 0.58  # balances missed and false flags on real leukaemia and breast studies
+# Across real studies, those of the reference's disease kept over 0.35, and leukaemias against
+# breast cancers, or the reverse, about 0.2.
+LEAST_PRESERVED = 0.3
+JUDGED_COHORT = 20
 RELATIVE_SCALES = ("log ratio", "z-score", "centred")
 
 
@@ -208,8 +213,22 @@ def against_known(
             f"{study.name} are high in every patient, and calls are less sure. For a mixed "
             "cohort, centre on the new samples (centre=True)."
         )
-        warnings.warn(notes[-1], stacklevel=4)
-    return reference, reference.compare(study_ranks(study, own), centre=centre), notes
+    new = study_ranks(study, own)
+    if len(new) >= JUDGED_COHORT:
+        share, error = preserved_share(ranks, studies.study_codes, new)
+        if share + error < LEAST_PRESERVED:
+            notes.append(
+                f"In {study.name} these genes vary together only {max(share, 0):.0%} as much as in "
+                "the reference. Unless it was chosen for one subtype, it is probably another "
+                "disease or tissue, and its calls then mean nothing."
+            )
+    return reference, reference.compare(new, centre=centre), notes
+
+
+def warn_of_doubts(notes: Sequence[str]) -> None:
+    """Raise as warnings the notes of `against_known` that go beyond the count of genes."""
+    for doubt in notes[1:]:
+        warnings.warn(doubt, stacklevel=3)
 
 
 def measured_genes(

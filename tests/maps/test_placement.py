@@ -106,6 +106,15 @@ def test_a_reference_of_z_scores_asks_for_centring(cohorts, new):
     assert adjusted_rand_score(placed["cluster"], new.clinical["true_subtype"]) > 0.9
 
 
+def test_a_cohort_of_another_disease_draws_a_warning(cohorts, new):
+    genes = new.expression.index
+    other = cw.Study("other", new.expression.set_axis(np.random.default_rng(0).permutation(genes)))
+    for call in (cw.build_map(cohorts).place, cw.discover(cohorts).classify):
+        assert len(call(new).attrs["notes"]) == 1
+        with pytest.warns(UserWarning, match="another disease"):
+            call(other)
+
+
 def test_a_map_keeps_its_normalisation(cohorts):
     counts = np.rint(2 ** cohorts.studies[0].expression)
     frozen = cw.normalise.FrozenNormalisation.fit(counts, "counts")

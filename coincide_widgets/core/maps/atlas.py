@@ -10,6 +10,7 @@ import pandas as pd
 from ..collection import Collection
 from ..normalise import FrozenNormalisation
 from ..prepare.text import count
+from ..ranks import warn_of_doubts
 from ..result import Result
 from ..study import Study
 from .clusters import clustered
@@ -129,13 +130,15 @@ class Atlas(Result):
             nearest patients in that cluster; ``outside``, True if it resembles nobody on the map;
             its mean ``correlation`` with the ten nearest patients; and the ``nearest`` three.
         """
-        return place(self, study, centre=centre, phenotype=phenotype).table
+        return self.placement(study, centre=centre, phenotype=phenotype).table
 
     def placement(
         self, study: Study, *, centre: bool = False, phenotype: Phenotype = None
     ) -> Placement:
         """`place`, with each sample's nearest patients and its correlation with each cluster."""
-        return place(self, study, centre=centre, phenotype=phenotype)
+        placement = place(self, study, centre=centre, phenotype=phenotype)
+        warn_of_doubts(placement.notes)
+        return placement
 
     def normalise(
         self, samples: pd.DataFrame, *, metrics: pd.DataFrame | None = None, name: str = "new"

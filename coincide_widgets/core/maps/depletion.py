@@ -15,7 +15,7 @@ from ..ranks import stacked_ranks
 from ..result import Result
 from .atlas import Atlas
 from .build import build_map
-from .placement import most_common
+from .placement import most_common, place
 
 SHARES_LEFT = (0.75, 0.5, 0.25, 0.1)
 TREES_PER_TASK = 25
@@ -103,7 +103,7 @@ def _run(
 ) -> dict[str, float]:
     known, new = _part(atlas.studies, kept), _part(atlas.studies, removed)
     rebuilt = build_map(known, **atlas.parameters)
-    placements = [rebuilt.placement(study) for study in new]
+    placements = [place(rebuilt, study, centre=False, phenotype=None) for study in new]
     placed = pd.concat([placement.table for placement in placements])
     neighbours = pd.concat([placement.neighbours for placement in placements])
     alike = atlas.labels[pd.MultiIndex.from_frame(neighbours[["study", "patient"]])] == cluster

@@ -6,7 +6,14 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..ranks import NEIGHBOURS, RankReference, against_known, correlations, most_correlated
+from ..ranks import (
+    NEIGHBOURS,
+    RankReference,
+    against_known,
+    correlations,
+    most_correlated,
+    warn_of_doubts,
+)
 from ..study import Study
 
 if TYPE_CHECKING:
@@ -54,6 +61,7 @@ def classify(subtypes: "Subtypes", study: Study, *, centre: bool = False) -> pd.
             "correlation": fit,
         }
     )
+    warn_of_doubts(notes)
     calls.attrs["notes"] = tuple(notes)
     return calls
 

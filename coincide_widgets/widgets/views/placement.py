@@ -58,15 +58,17 @@ def _draw_new_samples(page: Page) -> None:
     placement = page.cached(atlas.placement, study, centre=centre)
     table = placement.table[["sample", "cluster", "confidence", "outside"]]
     facts = {"Samples": f"{len(table):,}", "Outside the map": f"{table['outside'].sum():,}"}
+    doubts = placement.notes[1:]
     if page.has("subtypes") and page.subtypes.labels.notna().any():
         calls = page.cached(page.subtypes.classify, study, centre=centre)
+        doubts = doubts or calls.attrs["notes"][1:]
         facts["No subtype fits"] = f"{calls['subtype'].isna().sum():,}"
         table = table.assign(
             subtype=calls["subtype"].astype(object).fillna("none fits"),
             subtype_confidence=calls["confidence"].where(calls["subtype"].notna()),
         )
     page.facts(facts)
-    page.text(" ".join(placement.notes[1:]), "warning")
+    page.text(" ".join(doubts), "warning")
     _draw_samples(page, atlas, placement, table)
     page.text(f"{placement.notes[0]} {caveat}", "note")
 

@@ -1,0 +1,63 @@
+"""Every feature of the explorer, from the user's action until the kernel has sent its answer."""
+
+import tempfile
+import warnings
+from pathlib import Path
+
+import coincide_widgets as cw
+from benchmarks.explorer import LARGER_STUDIES, MORE_STUDIES, inputs
+from benchmarks.measuring import timed
+from coincide_widgets.core.simulate.general import PAPER_SIZES
+from coincide_widgets.widgets.views import TITLES
+
+SIZES = {"usual_s": (PAPER_SIZES, 15_000), "larger_s": (LARGER_STUDIES, 2000)}
+SIZES["more_s"] = (MORE_STUDIES, 2000)
+FIRST_VIEWS = ("markers", "clinical", "outcomes", "compare", "evidence", "consensus", "quality")
+
+
+def actions(app, folder):
+    """Each feature's name, and a call that does what its control does."""
+
+    def tab(name, values=None):
+        def choose():
+            app.inputs, app.tab = {name: values or {}}, name
+
+        return choose
+
+    first, gene = app.studies.names[0], app.studies.shared_genes[0]
+    yield "Selecting a subtype", lambda: app.select((app.subtypes.labels == "S1").to_numpy())
+    yield "Colouring the map by a gene", lambda: app.colour(f"gene:{gene}")
+    yield "Another horizon, for every threshold", lambda: app.set_trait("horizon", 60)
+    for name in (*FIRST_VIEWS, "matching", "studies", "share"):
+        yield TITLES[name], tab(name)
+    yield "Two-group GSEA, 1,000 shuffles", tab("gsea", {"Run GSEA": True})
+    for analysis in ("Significant patients", "ssGSEA", "Build a signature"):
+        yield analysis, tab("gsea", {"Analysis": analysis})
+    yield "Concatenation, all corrections", tab("baselines", {"Join and cluster the studies": True})
+    yield "New patients: a study left out", tab("placement", {"Samples": f"study:{first}"})
+    tab("enrichment")()
+    yield "Another limit under Advanced", lambda: app.refine(min_studies=4)
+    yield "Another bandwidth", lambda: app.rebuild_map(bandwidth=1.2 * app.atlas.bandwidth)
+    yield "Writing the report", lambda: app.to_html(folder / "report.html")
+    yield "Saving", lambda: app.save(folder / "work.coincide")
+    yield "Reopening, until every panel", lambda: cw.reopen(folder / "work.coincide").wait()
+
+
+def waits(sizes, genes):
+    studies, sets = inputs(sizes, genes, seed=23)
+    opening, app = timed(lambda: cw.explore(studies, gene_sets=sets).wait())
+    yield "Opening: subtypes, map and 5,000 sets scored", opening
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for name, act in actions(app, Path(folder)):
+            app.wait()
+            yield name, timed(act)[0] + timed(app.wait)[0]
+    app.close()
+
+
+def run():
+    rows = {}
+    for column, size in SIZES.items():
+        for name, seconds in waits(*size):
+            rows.setdefault(name, {"work": name})[column] = seconds
+    return list(rows.values())
