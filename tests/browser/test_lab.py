@@ -226,6 +226,48 @@ def test_every_tab_draws_and_fits(screen):
     expect(screen.root.locator("pre")).to_have_text(screen.value("app.code()"))
 
 
+def test_an_uploaded_cohort_is_placed_and_matched(screen, demo, tmp_path):
+    path = tmp_path / "new.tsv"
+    demo["SimB"].expression.iloc[:, :80].round(2).to_csv(path, sep="\t")
+
+    def upload():
+        with screen.page.expect_file_chooser() as chooser:
+            screen.click("Upload…")
+        chooser.value.set_files(path)
+
+    screen.open_tab("New patients")
+    upload()
+    expect(screen.panel("page")).to_contain_text("80Samples")
+    screen.open_tab("Match maps")
+    screen.root.get_by_label("Second map").select_option("file")
+    expect(screen.panel("page")).to_contain_text("Give a file")
+    upload()
+    expect(screen.panel("page")).to_contain_text("Pathways consistent in both")
+
+
+def test_two_groups_are_compared_and_a_response_is_modelled(screen):
+    screen.open_tab("Compare")
+    menus = screen.panel("page").locator("select")
+    for menu, name in enumerate(("S2", "S3")):
+        menus.nth(menu).select_option(name)
+        expect(screen.panel("facts").locator("div").nth(menu)).to_have_text(
+            f"{members(screen, name).sum()}{name}"
+        )
+    screen.open_tab("Outcomes")
+    screen.panel("page").get_by_label("Outcome").select_option("response")
+    model = "cw.clinical.response(app.studies, app.subtypes.labels, 'response')"
+    expect(screen.panel("page")).to_contain_text(screen.value(f"{model}.headline()"))
+
+
+def test_code_is_copied_to_the_clipboard(screen):
+    screen.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    screen.open_tab("Share")
+    expect(screen.root.locator("pre")).to_have_text(code := screen.value("app.code()"))
+    screen.click("Copy as code")
+    expect(screen.panel("page")).to_contain_text("Copied")
+    assert screen.page.evaluate("navigator.clipboard.readText()") == code
+
+
 def test_figures_follow_the_theme(screen):
     axis = "figure.view.model.below[0].major_label_text_color"
     change = "(theme) => window.jupyterapp.commands.execute('apputils:change-theme', { theme })"
