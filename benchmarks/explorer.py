@@ -43,8 +43,12 @@ WATCH_DRAG = """([ours, stateOf]) => {
     const from = painted[which] + 1;
     const found = moves.findIndex((move, at) => at >= from && move.state === shown());
     if (found >= 0) painted[which] = found;
-    const now = performance.now();
-    while (waits.length <= Math.min(...painted)) waits.push(now - moves[waits.length].at);
+    const upTo = Math.min(...painted);
+    // A task queued here runs once the browser has turned the strokes into the frame's pixels.
+    scheduler.postTask(() => {
+      const now = performance.now();
+      while (waits.length <= upTo) waits.push(now - moves[waits.length].at);
+    }, { priority: "user-blocking" });
   }));
 }"""
 WATCH_LASSO = """() => {

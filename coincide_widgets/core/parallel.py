@@ -1,5 +1,6 @@
 """Parallel work through joblib: threads by default, any backend that the caller configures."""
 
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -61,7 +62,8 @@ class _OneBlasThread:
         finally:
             with self._lock:
                 self._runs -= 1
-                if not self._runs:
+                # At exit the keeper can no longer run, and waiting for it would hang.
+                if not self._runs and not sys.is_finalizing():
                     self._done.set()
                     self._keeper.join()
 

@@ -115,6 +115,14 @@ def test_a_lasso_ranks_gene_sets_and_a_click_colours_the_map(screen):
     assert (selection(screen) == chosen).all()
 
 
+def test_escape_on_the_map_clears_the_selection(screen):
+    screen.lasso_round(members(screen, "S1"))
+    screen.until("app.selection")
+    screen.page.keyboard.press("Escape")
+    screen.until("not app.selection")
+    assert screen.selected() == []
+
+
 def test_lassos_add_and_subtract_and_become_groups_with_undo(screen):
     screen.lasso_round(members(screen, "S1"))
     first = selection(screen)
@@ -161,6 +169,9 @@ def test_tooltips_name_the_patient_and_search_colours_the_map(screen):
     screen.page.mouse.move(*points[leftmost], steps=2)
     sample = screen.value(f"app.studies.index[{leftmost}][1]")
     expect(screen.page.locator(".bk-tooltip-content").first).to_contain_text(sample)
+    screen.page.mouse.down()
+    expect(screen.page.locator(".bk-tooltip-content").first).to_be_hidden()
+    screen.page.mouse.up()
 
     search = screen.root.get_by_placeholder("Gene or set")
     search.fill("sim0007")

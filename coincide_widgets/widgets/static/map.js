@@ -62,9 +62,12 @@ export function mapPanel(session) {
     const hover = panel.figure.model("hover");
     if (!hover) return;
     hover.active = false;
+    for (const tooltip of panel.figure.view.tool_views.get(hover).ttmodels.values())
+      tooltip.clear();
     released.then(() => (hover.active = true));
   };
   panel.stage.addEventListener("pointerdown", onPointerDown, true);
+  panel.stage.onkeydown = ({ key }) => key === "Escape" && session.select([], "replace");
 
   const modeButtons = MODES.map(([value, text, title]) => {
     const choose = () => {
