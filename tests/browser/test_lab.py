@@ -108,6 +108,8 @@ def test_a_lasso_ranks_gene_sets_and_a_click_colours_the_map(screen):
     first = screen.root.locator("tbody tr").first
     expect(first).to_contain_text(best.removeprefix("SIMULATED_"))
     expect(first).to_contain_text(f"{screen.value('app.enrichment.effect[0]'):.2f}")
+    first.press("Tab")
+    expect(screen.root.locator("tbody tr").nth(1)).to_be_focused()
     first.click()
     screen.wait_for("map", "figure.model('points').data.value")
     expected = screen.value(f"app.scores[{best!r}].tolist()")
@@ -137,7 +139,7 @@ def test_lassos_add_and_subtract_and_become_groups_with_undo(screen):
     screen.page.keyboard.up("Alt")
     assert (selection(screen) == (both & ~first)).all()
 
-    screen.root.get_by_placeholder("Name this group").fill("second island")
+    screen.root.get_by_placeholder("Name this group").press_sequentially("second island")
     screen.click("Keep")
     screen.until("list(app.groups) == ['second island']")
     screen.click("Undo")
@@ -174,7 +176,7 @@ def test_tooltips_name_the_patient_and_search_colours_the_map(screen):
     screen.page.mouse.up()
 
     search = screen.root.get_by_placeholder("Gene or set")
-    search.fill("sim0007")
+    search.press_sequentially("sim0007")
     search.press("Enter")
     screen.until("app.colour_by == 'gene:SIM0007'")
 
@@ -205,7 +207,7 @@ def test_tables_sort_filter_and_download_whole(screen):
     screen.click("effect")
     lowest = screen.value("app.enrichment.sort_values('effect')['set'].iloc[0]")
     expect(rows.first).to_contain_text(lowest.removeprefix("SIMULATED_"))
-    screen.root.get_by_placeholder("Filter").fill("hypox")
+    screen.root.get_by_placeholder("Filter").press_sequentially("hypox")
     expect(rows).to_have_count(1)
     saved = pd.read_csv(io.BytesIO(screen.download(screen.root.get_by_role("button", name="CSV"))))
     assert list(saved) == screen.value("list(app.enrichment)")

@@ -17,6 +17,11 @@ export function button(text, title, onclick) {
   return h("button.button", { type: "button", title, onclick }, text);
 }
 
+/** Act on one key. An `onkeydown` handler that returned false would swallow all the others. */
+export function onKey(element, wanted, act) {
+  element.addEventListener("keydown", ({ key }) => key === wanted && act());
+}
+
 export function labelled(text, input) {
   return h("label.field", {}, h("span", {}, text), input);
 }

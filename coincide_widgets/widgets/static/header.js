@@ -1,6 +1,6 @@
 // The lines above the panels: the collection, the subtypes, progress and the selection.
 
-import { button, count, h, labelled, setOptions } from "./dom.js";
+import { button, count, h, labelled, onKey, setOptions } from "./dom.js";
 
 const HORIZON_YEARS = [1, 2, 3, 5, 10];
 
@@ -100,7 +100,7 @@ export function selectionBar(session) {
     session.ask("keep_group", { name: name.value });
     name.value = "";
   };
-  name.onkeydown = (event) => event.key === "Enter" && keep();
+  onKey(name, "Enter", keep);
   const naming = h("span.field", {}, name, button("Keep", "Keep the selection as a group", keep));
   session.follow("_selected", () => {
     const chosen = session.selected();

@@ -1,4 +1,4 @@
-import { button, h, setOptions } from "./dom.js";
+import { button, h, onKey, setOptions } from "./dom.js";
 import { zoomTo } from "./figure.js";
 import { ScenePanel } from "./scene.js";
 
@@ -67,7 +67,7 @@ export function mapPanel(session) {
     released.then(() => (hover.active = true));
   };
   panel.stage.addEventListener("pointerdown", onPointerDown, true);
-  panel.stage.onkeydown = ({ key }) => key === "Escape" && session.select([], "replace");
+  onKey(panel.stage, "Escape", () => session.select([], "replace"));
 
   const modeButtons = MODES.map(([value, text, title]) => {
     const choose = () => {

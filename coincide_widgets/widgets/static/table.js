@@ -1,6 +1,6 @@
 // A table that sorts, filters and downloads. Rows are added as they are scrolled to.
 
-import { button, count, h } from "./dom.js";
+import { button, count, h, onKey } from "./dom.js";
 import { csvBlob, download } from "./download.js";
 
 const ROWS_AT_ONCE = 30;
@@ -122,7 +122,7 @@ export class Table {
       line.tabIndex = 0;
       line.className = value === picked ? "cw-pickable cw-picked" : "cw-pickable";
       line.onclick = () => this.onPick(value);
-      line.onkeydown = (event) => event.key === "Enter" && this.onPick(value);
+      onKey(line, "Enter", () => this.onPick(value));
     }
     return line;
   }
