@@ -29,6 +29,7 @@ def test_clean_values_pass_unchanged_and_are_not_shared(matrix, clinical):
 RANDOM = np.random.default_rng(1)
 LOGS = RANDOM.normal(7, 2, (300, 1)) + RANDOM.normal(0, 0.5, (300, 30))
 SCORES = RANDOM.normal(size=(300, 30))
+READS = RANDOM.poisson(2**LOGS * RANDOM.uniform(0.5, 1.5, 30))
 
 
 @pytest.mark.parametrize(
@@ -40,8 +41,9 @@ SCORES = RANDOM.normal(size=(300, 30))
         (SCORES * 500, "centred", "none"),
         (2**LOGS, "unlogged", "log2(x + 1)"),
         ((2**LOGS - 60).round(), "unlogged", "log2(x + 1)"),
-        ((2**LOGS).round(), "counts", "log-CPM"),
-        ((2**LOGS).round() + (SCORES > 0.7) * 0.37, "counts", "log-CPM"),
+        ((2**LOGS).round(), "unlogged", "log2(x + 1)"),
+        (READS, "counts", "log-CPM"),
+        (READS + (SCORES > 0.7) * 0.37, "counts", "log-CPM"),
     ],
 )
 def test_scale_is_found_and_never_logged_twice(values, kind, transform):

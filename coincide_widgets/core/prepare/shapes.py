@@ -3,13 +3,26 @@
 Each function takes genes × samples, cut to a few thousand genes and a few dozen samples.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-# Spreads of the samples' levels, in log2. Normalised arrays stay under the first two, and real
-# libraries seldom do.
+# Spreads of the samples' levels, in log2. Normalised arrays stay under the first two and uneven
+# ones under the third; real libraries seldom stay under the first two.
 EVEN, NEARLY_EVEN, UNEVEN = 0.15, 0.2, 0.45
-# An array's background keeps even silent probes above this.
-BACKGROUND = 4
+# A scanner records 16 bits, and scaling the arrays to one level may double that.
+BRIGHTEST = 2**17
+
+
+class Depth(NamedTuple):
+    """How the samples' levels spread in log2, and correlate with their log totals.
+
+    ``reaches_weakest`` is whether the weakest genes rise and fall with them in full.
+    """
+
+    spread: float = np.nan
+    follows_total: float = np.nan
+    reaches_weakest: bool = False
 
 
 def whole_share(values: np.ndarray) -> float:
@@ -18,19 +31,42 @@ def whole_share(values: np.ndarray) -> float:
     return float(np.mean(positive == np.rint(positive))) if positive.size else 0.0
 
 
-def depth(values: np.ndarray) -> tuple[float, float]:
-    """The spread of the samples' levels in log2, and their correlation with the log totals."""
+def depth(values: np.ndarray) -> Depth:
     values = values[np.isfinite(values).all(axis=1)]
     values = values[:, values.sum(axis=0) > 0]
     if len(values) < 20 or values.shape[1] < 3:
-        return np.nan, np.nan
+        return Depth()
     logs = np.log2(np.maximum(values, 0) + 1)
-    means = logs.mean(axis=1, keepdims=True)
-    levels = np.median((logs - means)[means[:, 0] >= np.median(means)], axis=0)
+    means = logs.mean(axis=1)
+    logs -= means[:, None]
+    levels = np.median(logs[means >= np.median(means)], axis=0)
     totals = np.log2(values.sum(axis=0))
     if not levels.std() or totals.std() < 0.05:
-        return float(levels.std()), 0.0
-    return float(levels.std()), float(np.corrcoef(levels, totals)[0, 1])
+        return Depth(float(levels.std()), 0.0)
+    weakest = np.median(logs[np.argsort(means)[: max(10, len(means) // 10)]], axis=0)
+    in_full = (weakest - levels).std() < levels.std() / 2
+    return Depth(float(levels.std()), float(np.corrcoef(levels, totals)[0, 1]), bool(in_full))
+
+
+def _are_intensities(values: np.ndarray, seen: np.ndarray, levels: Depth) -> bool:
+    """Whether whole numbers have an array's floor and ceiling. Counts have neither."""
+    zeros = np.mean(seen == 0)
+    if levels.spread < EVEN and len(values) >= 1000 and zeros < 0.005:
+        return True
+    if zeros:
+        # Counts crowd towards zero. Intensities that were cut off there are flat up to it.
+        near, further = (np.isin(seen, pair).mean() for pair in ((1, 2), (5, 6)))
+        cut_off = zeros > 0.05 and len(seen) * further > 50 and 0.7 < near / further < 1.3
+        return bool(cut_off and levels.spread < NEARLY_EVEN)
+    # Counts of chosen genes have no zeros either, but depth moves all of them alike.
+    bounded = seen.max() < BRIGHTEST and not levels.reaches_weakest
+    return bool(levels.spread < (UNEVEN if bounded else NEARLY_EVEN))
+
+
+def _start_at_one(seen: np.ndarray) -> bool:
+    """Whether there are zeros, and next to nothing between those and one read."""
+    between, ones = (((seen > low) & (seen < low + 0.6)).sum() for low in (0, 0.7))
+    return bool((seen == 0).any() and ones >= 10 and between < ones / 10)
 
 
 def why_counts(values: np.ndarray, rows_skipped: int, surely: bool = False) -> str:
@@ -39,38 +75,41 @@ def why_counts(values: np.ndarray, rows_skipped: int, surely: bool = False) -> s
     ``surely`` asks more of fractional values, where a mistake would cost more.
     """
     seen = values[np.isfinite(values)]
-    whole, zeros, (spread, follows_total) = whole_share(seen), np.mean(seen == 0), depth(values)
+    whole, zeros, levels = whole_share(seen), np.mean(seen == 0), depth(values)
     # RSEM and salmon share ambiguous reads out, so only most of their counts are whole.
     if whole > 0.5:
-        floored = np.percentile(seen, 0.1) >= BACKGROUND and spread < NEARLY_EVEN
-        even = len(values) >= 1000 and zeros < 0.005 and spread < EVEN
-        return "" if floored or even else f"{whole:.0%} whole numbers, none negative"
+        counts = not _are_intensities(values, seen, levels)
+        return f"{whole:.0%} whole numbers, none negative" if counts else ""
+    uneven = f"spread by {levels.spread:.2f} in log2"
+    if _start_at_one(seen) and levels.spread > EVEN and levels.follows_total:
+        return f"values jump from zero to about one read, and the samples' levels {uneven}"
+    if surely and zeros < 0.02 and seen.max() < 8 * BRIGHTEST:
+        return ""
     # TPM and FPKM have many values just above zero, and add up to a million at most.
     millions = np.median(np.nansum(values, axis=0)) * rows_skipped > 3e6
-    gapped = millions or np.mean((seen > 0) & (seen < 0.5)) < (0.01 if surely else 0.05) * (
-        1 - zeros
-    )
+    slight = np.mean((seen > 0) & (seen < 0.5))
+    gapped = millions or slight < (0.01 if surely else 0.05) * (1 - zeros)
     # A few samples may follow their totals by chance.
-    least = 0.8 if values.shape[1] >= 8 else 0.98
-    if gapped and follows_total > least and spread > (EVEN if zeros > 0.002 else UNEVEN):
-        return f"the samples' levels follow their totals, and spread by {spread:.2f} in log2"
+    follows = levels.follows_total > (0.8 if values.shape[1] >= 8 else 0.98)
+    if gapped and follows and levels.spread > (EVEN if zeros > 0.002 else UNEVEN):
+        return f"the samples' levels follow their totals, and {uneven}"
     return ""
 
 
 def logged_counts(values: np.ndarray, rows_skipped: int) -> tuple[float, str]:
     """The base, if these are log(count + 1), and the evidence; otherwise 0."""
+    # Rounding the logarithm blurs larger counts, and a whole logarithm proves nothing.
+    fractional = values[values != np.rint(values)]
     for base in (2, np.e, 10):
-        linear = base ** np.minimum(values, 40) - 1
-        # Rounding the logarithm blurs larger counts, and a whole logarithm proves nothing.
-        small = linear[(linear > 0.5) & (linear < 25) & (values != np.rint(values))]
+        small = base ** fractional[fractional < np.log(26) / np.log(base)] - 1
+        small = small[small > 0.5]
         if small.size >= 20 and np.mean(np.abs(small - np.rint(small)) < 0.1) > 0.65:
-            linear = np.rint(linear)
+            linear = np.rint(base ** np.minimum(values, 40) - 1)
             # Logged intensities that were rounded pass too, but are even and have few ones.
-            spread, ones = depth(linear)[0], np.mean(linear[linear > 0] == 1)
+            spread, ones = depth(linear).spread, np.mean(linear[linear > 0] == 1)
             counted = spread > NEARLY_EVEN or (ones > 0.03 and not spread < 0.1)
             return base, why_counts(linear, rows_skipped) if counted else ""
-    linear = 2 ** np.minimum(values, 40) - 1
-    if np.mean(values == 0) > 0.02 and whole_share(linear) < 0.5:
+    if (values == 0).any() and whole_share(linear := 2 ** np.minimum(values, 40) - 1) < 0.5:
         return 2, why_counts(linear, rows_skipped, surely=True)
     return 0, ""
 
