@@ -2,7 +2,15 @@
 
 
 class InputError(ValueError):
-    """Bad input. The message names the file or study, the cause and the remedy."""
+    """Bad input. The message names the file or study, the cause and the remedy.
+
+    Where an ``argument`` is the remedy, ``advice`` is the end of the message that says how to pass
+    it. A screen names its own control in place of that.
+    """
+
+    def __init__(self, message: str, *, argument: str = "", advice: str = "") -> None:
+        super().__init__(f"{message} {advice}" if advice else message)
+        self.argument, self.advice = argument, advice
 
 
 class Cancelled(Exception):

@@ -21,6 +21,11 @@ class Note(str):
         return note
 
 
+def advising(text: str, kind: str, /, *, argument: str, advice: str, **facts: Fact) -> Note:
+    """A note that ends with ``advice`` on passing an ``argument``, as an `InputError` may."""
+    return Note(f"{text} {advice}", kind, argument=argument, advice=advice, **facts)
+
+
 def of_kind(notes: Iterable[str], kind: str) -> list[Note]:
     """The notes of one kind. Plain text has none."""
     return [note for note in notes if isinstance(note, Note) and note.kind == kind]

@@ -74,8 +74,9 @@ def read_arrays(files: Sequence[Path], cdf: PathLike | None) -> RawStudy:
     """The arrays' probe sets, through RMA."""
     if cdf is None:
         raise InputError(
-            f"{files[0]}: CEL files need their chip's CDF, which says where the probes lie. Put "
-            "it in their folder, or pass cdf=."
+            f"{files[0]}: CEL files need their chip's CDF, which says where the probes lie.",
+            argument="cdf",
+            advice="Put it in their folder, or pass cdf=.",
         )
     layout = _layout(cdf)
     expression = rma(_intensities(files, layout), layout.probes["probe_set"])

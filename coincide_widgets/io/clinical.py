@@ -93,8 +93,10 @@ def nearby_tables(
         if own is table and (rivals := claimed(matched)):
             raise InputError(
                 f"{path.name} names samples ({some(matched)}) that both {name} and {some(rivals)} "
-                f"have. Name it after its study, as in {name}.clinical{path.suffix}, or pass it as "
-                f"options={{{name!r}: {{'clinical': ...}}}} and clinical=() for the others."
+                f"have. Name it after its study, as in {name}.clinical{path.suffix}.",
+                argument="clinical",
+                advice=f"Or pass it as options={{{name!r}: {{'clinical': ...}}}} and clinical=() "
+                "for the others.",
             )
         text = f"Took clinical data from {path.name}, which names its samples."
         notes += [Note(text, "table added", file=path.name), *said]

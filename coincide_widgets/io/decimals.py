@@ -39,8 +39,9 @@ def find_decimal(cells: Iterable[str], separator: str) -> str:
     if not whole and len(either) >= 20 and len(commas) in (0, len(either)) and separator != ",":
         return "," if commas else "."
     raise InputError(
-        f"The mark in {(commas or either)[0]} may start the decimals or separate the thousands. "
-        "Say which is the decimal mark: decimal='.' or decimal=','."
+        f"The mark in {(commas or either)[0]} may start the decimals or separate the thousands.",
+        argument="decimal",
+        advice="Say which is the decimal mark: decimal='.' or decimal=','.",
     )
 
 

@@ -43,13 +43,15 @@ BY_SAMPLE: dict[str, Callable[[Sequence[Path]], RawStudy]] = {
     "quantification": read_quantifications,
     "rcc": read_lanes,
 }
+_FOR_ARGUMENT = {
+    "platform": ("It is a platform's table of probes, with no samples.", "platform"),
+    "cls": ("It is a CLS file of labels, with no expression.", "clinical"),
+    "hgnc": ("It is HGNC's table of symbols, not expression.", "hgnc"),
+    "cdf": ("It describes a chip, whose samples are in CEL files.", "cdf"),
+}
 _NOT_EXPRESSION = {
-    "platform": "It is a platform's table of probes, with no samples. Pass it as platform=.",
-    "cls": "It is a CLS file of labels, with no expression. Pass it as clinical=.",
     "maf": "It lists mutations, not expression. Pass it as tables={'mutations': path}.",
-    "hgnc": "It is HGNC's table of symbols, not expression. Pass it as hgnc=.",
     "gene sets": "It holds gene sets, not expression. Read it with read_gene_sets.",
-    "cdf": "It describes a chip, and has no samples. Pass it as cdf=, with the CEL files.",
     "cel": "It is one array's cells. Read it with read_study and cdf=, or with read_cel.",
     "archive": "It is an archive of several files. Read it with load.",
 }
@@ -89,6 +91,9 @@ def read_raw(
     """The studies in a file as stored, before any cleaning."""
     with reading(path) as file:
         kind = identify(file)
+        if kind in _FOR_ARGUMENT:
+            cause, argument = _FOR_ARGUMENT[kind]
+            raise InputError(cause, argument=argument, advice=f"Pass it as {argument}=.")
         if kind in _NOT_EXPRESSION:
             raise InputError(_NOT_EXPRESSION[kind])
         if kind in BY_SAMPLE:

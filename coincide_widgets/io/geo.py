@@ -81,8 +81,9 @@ def _no_values(series: Facts, samples: dict[str, Facts]) -> InputError:
     listed = ", ".join(files[:6]) + (", ..." if len(files) > 6 else "")
     return InputError(
         f"The series has {count(len(samples), 'sample')} but an empty table: its values are in "
-        f"supplementary files ({listed or 'see its page at GEO'}). Download the matrix among them, "
-        "and read that with clinical= this file."
+        f"supplementary files ({listed or 'see its page at GEO'}). Download the matrix among them.",
+        argument="clinical",
+        advice="Read that with clinical= this file.",
     )
 
 
@@ -166,8 +167,10 @@ def parse_soft(text: str) -> list[RawStudy]:
         return [_dataset(entities["DATASET"], entities["SUBSET"])]
     if not entities["SAMPLE"]:
         raise InputError(
-            "It has no samples. If it describes a platform, pass it as platform= with a series; "
-            "otherwise it is cut short, so download it again."
+            "It has no samples. Unless it describes a platform, it is cut short, so download it "
+            "again.",
+            argument="platform",
+            advice="Pass a platform as platform= with a series.",
         )
     series = entities["SERIES"][0] if entities["SERIES"] else _Entity("", "GEO", {}, "")
     samples = {sample.accession: sample.facts for sample in entities["SAMPLE"]}

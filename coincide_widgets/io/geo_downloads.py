@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.notes import Note
+from ..core.notes import Note, advising
 from . import addresses
 from .downloads import NotOnServer, cache_folder, download, of_format
 from .files import read_bytes, read_text, reading
@@ -54,8 +54,9 @@ def _counted(accession: str, series: list[Path], folder: str) -> dict[Path, Stud
         name = addresses.GEO_GENES.rpartition("=")[2]
         platforms = {"": download(addresses.GEO_GENES, "geo", name, check=_by_gene)}
     except InputError as error:
-        text = f"The genes keep their Entrez IDs; hgnc=True names them. {error}"
-        platforms, notes = {}, [*notes, Note(text, "genes unnamed")]
+        text = f"{error} The genes keep their Entrez IDs."
+        note = advising(text, "genes unnamed", argument="hgnc", advice="hgnc=True names them.")
+        platforms, notes = {}, [*notes, note]
     samples = set(re.findall(r"GSM\d+", _first_line(counts)))
     studies = {}
     for path in series:

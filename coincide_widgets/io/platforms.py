@@ -38,7 +38,9 @@ def name_probes(values: pd.DataFrame, platform: pd.DataFrame, notes: list[str]) 
     if not genes.shape[1]:
         raise InputError(
             f"The platform table has no gene symbols or IDs among {some(platform.columns, 8)}. "
-            "Give a table with the probes first and a 'Gene Symbol' column, or platform=False."
+            "Give a table with the probes first and a 'Gene Symbol' column.",
+            argument="platform",
+            advice="To go without, pass platform=False.",
         )
     # GEO ignores the letter case of probe IDs.
     exact, upper = genes.index.get_indexer(values.index), genes.index.str.upper()

@@ -152,7 +152,9 @@ def sum_transcripts(
     if mapping is None:
         raise InputError(
             f"Its rows are transcripts ({some(table.index)}). Put a table of their genes named "
-            "tx2gene in the folder, or pass it as tx2gene=. tx2gene=False keeps the transcripts."
+            "tx2gene in the folder.",
+            argument="tx2gene",
+            advice="Or pass it as tx2gene=. tx2gene=False keeps the transcripts.",
         )
     rows = mapping.index.get_indexer(table.index)
     bare = pd.Series(np.arange(len(mapping)), _without_version(mapping.index))

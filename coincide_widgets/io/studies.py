@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from ..core.errors import InputError
-from ..core.notes import Note
+from ..core.notes import Note, advising
 from ..core.prepare.endpoints import find_endpoints
 from ..core.prepare.frames import known_samples
 from ..core.prepare.genes import identifier_kind
@@ -204,14 +204,17 @@ def _check_is_matrix(values: pd.DataFrame, clinical: list[pd.DataFrame]) -> None
         worded = words and len(words) >= numbers.shape[1] and axis != "columns"
         if find_endpoints(distinct_columns(values)) or worded or numbers.empty:
             raise InputError(
-                f"It looks like a clinical table ({some(values.columns, 4)}), not expression. "
-                "Pass it as clinical=, beside a matrix."
+                f"It looks like a clinical table ({some(values.columns, 4)}), not expression.",
+                argument="clinical",
+                advice="Pass it as clinical=, beside a matrix.",
             )
     wide = values.shape[1] > max(_MANY_SAMPLES, len(values))
     if wide and not axis:
         raise InputError(
             f"Nothing shows whether its rows ({some(values.index)}) or its columns "
-            f"({some(values.columns)}) are the samples. Pass samples_in='rows' or 'columns'."
+            f"({some(values.columns)}) are the samples.",
+            argument="samples_in",
+            advice="Pass samples_in='rows' or 'columns'.",
         )
 
 
@@ -258,7 +261,11 @@ def _genes(
     listed = mapping is not None and raw.expression.index.isin(mapping.index).mean() > 0.5
     if raw.transcripts or listed or are_transcripts(raw.expression.index):
         if not raw.transcripts and raw.expression.select_dtypes("number").max().max() < LARGEST_LOG:
-            raise InputError("Logarithms cannot be summed into genes. Pass tx2gene=False.")
+            raise InputError(
+                "Logarithms cannot be summed into genes.",
+                argument="tx2gene",
+                advice="Pass tx2gene=False.",
+            )
         return sum_transcripts(raw.expression, mapping, notes)
     return raw.expression if mapping is None else with_symbols(raw.expression, mapping)
 
@@ -277,11 +284,15 @@ def _platform(
     if table is not None and platform_genes(table).shape[1]:
         return table
     if raw.accession:
-        text = (
-            f"The rows keep the names that platform {raw.accession} gives them. If they are "
-            "probes, pass a table of their genes as platform=, or put its file in the folder."
+        note = advising(
+            f"The rows keep the names that platform {raw.accession} gives them.",
+            "genes unnamed",
+            argument="platform",
+            advice="If they are probes, pass a table of their genes as platform=, or put its file "
+            "in the folder.",
+            platform=raw.accession,
         )
-        notes.append(Note(text, "genes unnamed", platform=raw.accession))
+        notes.append(note)
     return None
 
 

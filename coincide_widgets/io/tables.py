@@ -45,7 +45,9 @@ def parse_any_table(
             fitting = [name for name in fitting if _mostly_numbers(sheets[name])] or fitting
             if len(fitting) > 1:
                 raise InputError(
-                    f"It has several matrices. Pass sheet= one of {some(fitting, 12)}."
+                    f"It has several matrices: {some(fitting, 12)}.",
+                    argument="sheet",
+                    advice="Pass sheet= one of them.",
                 )
         notes.append(f"Read the sheet {fitting[0]!r} of {some(names, 8)}.")
         names = fitting

@@ -5,6 +5,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import coincide_widgets as cw
+from coincide_widgets.widgets.intake.remedies import as_note, with_controls
 from tests.io.mirror import simulated_mirror
 from tests.widgets.driver import send, unpack, upload
 
@@ -174,3 +175,12 @@ def test_the_demo_needs_no_files(demo):
     screen.app.cancel()
     assert screen.app.studies.names == demo.names
     assert screen.app.gene_sets == cw.demo_gene_sets()
+
+
+def test_a_control_is_named_by_the_faults_argument_and_never_by_its_wording():
+    advised = cw.InputError("The unit is odd.", argument="time_unit", advice="Say it. In Python.")
+    assert str(advised) == "The unit is odd. Say it. In Python."
+    shown = with_controls(as_note(advised))
+    assert shown == "The unit is odd. To change that, use “Unit” under Endpoints."
+    quoted = as_note(cw.InputError("It has one column. That is named log=2."))
+    assert with_controls(quoted) == quoted

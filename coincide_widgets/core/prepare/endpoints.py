@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError
-from ..notes import Note
+from ..notes import advising
 from .statuses import CENSOR_WORDS, Reading, read_status, split_legend
 from .text import as_text, numbers_in, some, words_of
 
@@ -265,11 +265,15 @@ def choose_endpoints(
     if not endpoints and not given:
         halves = [c.name for c in _columns(clinical) if c.role == "time" and c.stem in _ENDPOINTS]
         if halves:
-            text = (
-                f"Found no status column for {some(halves)}. Name it as in "
-                f"endpoints={{'os': {{'time': {halves[0]!r}, 'status': ...}}}}."
+            note = advising(
+                f"Found no status column for {some(halves)}.",
+                "no status",
+                argument="endpoints",
+                advice="Name it as in "
+                f"endpoints={{'os': {{'time': {halves[0]!r}, 'status': ...}}}}.",
+                columns=halves,
             )
-            notes.append(Note(text, "no status", columns=halves))
+            notes.append(note)
     keys = [field.name for field in fields(Endpoint)]
     for name, entry in given.items():
         if entry is None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..notes import Note
+from ..notes import Note, advising
 from .endpoints import MONTHS_IN, Endpoint, status_reading
 from .statuses import meanings_of
 from .text import UNKNOWN, as_list, as_text, count, numbers_in, some
@@ -52,16 +52,23 @@ def _read_outcome(
     if too_long.sum() > time.count() / 10:
         raise InputError(
             f"Read as {endpoint.unit}, {endpoint.time!r} runs to {time[too_long].max() / 12:,.0f} "
-            f"years. Give its true unit, as in endpoints={{{name!r}: {{'unit': 'days'}}}}."
+            "years.",
+            argument="time_unit",
+            advice=f"Give its true unit, as in endpoints={{{name!r}: {{'unit': 'days'}}}}.",
         )
     columns = " and ".join(filter(None, (endpoint.death, endpoint.time)))
     if lost_side := _lost_side(np.isfinite(time), event):
-        text = (
+        note = advising(
             f"Left out the endpoint {name}, from {columns}: {lost_side}, so its curves would be "
-            "false. If another column has those times, name both, as in "
-            f"endpoints={{{name!r}: {{'time': 'last contact', 'death': 'time of the event'}}}}."
+            "false.",
+            "endpoint left out",
+            argument="endpoints",
+            advice="If another column has those times, name both, as in "
+            f"endpoints={{{name!r}: {{'time': 'last contact', 'death': 'time of the event'}}}}.",
+            endpoint=name,
+            reason=lost_side,
         )
-        notes.append(Note(text, "endpoint left out", endpoint=name, reason=lost_side))
+        notes.append(note)
         return pd.DataFrame()
     faults = {
         "no time": time.isna(),
@@ -125,13 +132,16 @@ def months_of(clinical: pd.DataFrame, column: str, name: str, endpoint: Endpoint
     if len(words):
         raise InputError(
             f"The time column {column!r} has {words.iloc[0]!r} for {words.index[0]}, which is not "
-            f"a number. Correct it, or leave it empty. {_or_skip(name)}"
+            "a number. Correct it, or leave it empty.",
+            argument="endpoints",
+            advice=_or_skip(name),
         )
     if endpoint.unit not in MONTHS_IN:
         raise InputError(
-            f"The unit of {column!r} is unknown; its largest value is {numbers.max():,.4g}. Pass "
-            f"time_unit='days', 'weeks', 'months' or 'years', or put the unit in the column's "
-            f"name. {_or_skip(name)}"
+            f"The unit of {column!r} is unknown; its largest value is {numbers.max():,.4g}.",
+            argument="time_unit",
+            advice="Pass time_unit='days', 'weeks', 'months' or 'years', or put the unit in the "
+            f"column's name. {_or_skip(name)}",
         )
     return numbers * MONTHS_IN[endpoint.unit]
 
@@ -147,8 +157,10 @@ def _dates(clinical: pd.DataFrame, name: str, endpoint: Endpoint) -> pd.DataFram
         day_first, month_first = (parts > 12).any()
         if len(parts) and day_first == month_first:
             raise InputError(
-                f"Dates such as {text[parts.index[0]]} may have the day or the month first. Pass "
-                f"endpoints={{{name!r}: {{'day_first': True}}}} or False, or write 2024-12-31."
+                f"Dates such as {text[parts.index[0]]} may have the day or the month first.",
+                argument="endpoints",
+                advice=f"Pass endpoints={{{name!r}: {{'day_first': True}}}} or False, or write "
+                "2024-12-31.",
             )
     year_last = text.index.isin(parts.index)
     dates = pd.to_datetime(text.mask(year_last), format="mixed", errors="coerce", utc=True)
@@ -158,7 +170,9 @@ def _dates(clinical: pd.DataFrame, name: str, endpoint: Endpoint) -> pd.DataFram
     if len(unread := text[text.notna() & dates.isna()]):
         raise InputError(
             f"Column {unread.index[0][0]!r} has {unread.iloc[0]!r}, which is not a date. Write "
-            f"dates as 2024-12-31. {_or_skip(name)}"
+            "dates as 2024-12-31.",
+            argument="endpoints",
+            advice=_or_skip(name),
         )
     return pd.DataFrame({column: dates[column] for column in columns})
 
@@ -178,8 +192,10 @@ def _events(
             )
     elif reading.doubt:
         raise InputError(
-            f"The status column {cells.name!r} {reading.doubt}. Say which of {some(values, 8)} "
-            f"mean an event, with event_values=[...]. {_or_skip(name)}"
+            f"The status column {cells.name!r} {reading.doubt}.",
+            argument="event_values",
+            advice=f"Say which of {some(values, 8)} mean an event, with event_values=[...]. "
+            + _or_skip(name),
         )
     mapping = [f"{value} = {'event' if event else 'censored'}" for value, event in meanings.items()]
     events = pd.Series(as_text(cells), index=cells.index).map(meanings).astype(float)

@@ -5,15 +5,19 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from ..notes import advising
 from .genes import identifier_kind, usual_case
 
 # The methods want about this many genes to choose from.
 ENOUGH_GENES = 200
 _MOST_WARNINGS = 5
 _REMEDIES = {
-    "probe IDs": "Give its platform= table.",
-    "Ensembl IDs": "Map them with hgnc=True.",
-    "Entrez IDs or numbered probes": "Use hgnc=True for Entrez IDs, or platform= for probes.",
+    "probe IDs": ("platform", "Give its platform= table."),
+    "Ensembl IDs": ("hgnc", "Map them with hgnc=True."),
+    "Entrez IDs or numbered probes": (
+        "hgnc",
+        "Use hgnc=True for Entrez IDs, or platform= for probes.",
+    ),
 }
 
 
@@ -79,12 +83,15 @@ def overlap_warnings(genes: Mapping[str, pd.Index]) -> list[str]:
         worst = np.lexsort((without, np.array(kinds) != usual))[-1]
         name, kind = names.pop(worst), kinds.pop(worst)
         present = np.delete(present, worst, axis=0)
-        cause = f"{name} shares few genes with the others."
-        if kind != usual:
-            cause = f"{name} names its genes by {kind}, where others use {usual}. {_REMEDIES[kind]}"
         gain = (
             f" Without it{' too' if warnings else ''} the studies share "
             f"{without[worst]:,} genes, not {shared:,}."
         )
-        warnings.append(cause + (gain if without[worst] > shared else ""))
+        gain = gain if without[worst] > shared else ""
+        if kind == usual:
+            warnings.append(f"{name} shares few genes with the others.{gain}")
+        else:
+            text = f"{name} names its genes by {kind}, where others use {usual}.{gain}"
+            argument, advice = _REMEDIES[kind]
+            warnings.append(advising(text, "remark", argument=argument, advice=advice))
     return warnings

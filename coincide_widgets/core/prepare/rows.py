@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..notes import Note
+from ..notes import Note, advising
 from .endpoints import is_endpoint_name
 from .layout import FACTS, is_annotation, is_gene_like
 from .shapes import whole_share
@@ -191,4 +191,5 @@ def _check_lanes(positives: pd.DataFrame, notes: list[str]) -> None:
     levels = np.log2(positives.clip(lower=0) + 1).mean()
     if len(off := levels.index[(levels - levels.median()).abs() > np.log2(3)]):
         text = f"The positive controls of {some(off, 8)} are over 3 times off the other lanes'."
-        notes.append(Note(text + " Consider exclude=.", "lanes in doubt", samples=list(off)))
+        remedy = {"argument": "exclude", "advice": "Consider exclude=."}
+        notes.append(advising(text, "lanes in doubt", samples=list(off), **remedy))

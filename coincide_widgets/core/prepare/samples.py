@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..notes import Note
+from ..notes import Note, advising
 from .layout import column_named
 from .records import combine_rows, latest_contact, widen_endpoints
 from .text import MISSING, TEXT, as_text, count, key_of, numbers_in, some, words_of
@@ -258,10 +258,14 @@ def flag_samples(clinical: pd.DataFrame, notes: list[str]) -> np.ndarray:
         normal[:] = False
     if normal.any():
         clinical["normal_tissue"] = normal
-        notes.append(
+        note = advising(
             f"Flagged {count(normal.sum(), 'sample')} as normal tissue ({some(samples[normal])}) "
-            "and kept them out of survival. To drop them, use exclude={'normal_tissue': [True]}."
+            "and kept them out of survival.",
+            "remark",
+            argument="exclude",
+            advice="To drop them, use exclude={'normal_tissue': [True]}.",
         )
+        notes.append(note)
     patients = column_named(clinical, PATIENT_COLUMNS)
     if patients is None:
         patients = samples.map(tcga_patient)

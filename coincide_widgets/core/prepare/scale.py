@@ -119,7 +119,9 @@ def apply_scale(
     negative = values < 0
     if scale.transform == "log-CPM":
         if negative.any():
-            raise InputError("Counts cannot be negative. Use log=True or log=False.")
+            raise InputError(
+                "Counts cannot be negative.", argument="log", advice="Use log=True or log=False."
+            )
         return log_cpm(pd.DataFrame(values, copy=False)).to_numpy()
     if negative.any():
         text = f"Raised the negative values ({negative.mean():.1%}) to 0 before the log."

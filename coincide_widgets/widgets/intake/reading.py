@@ -20,6 +20,7 @@ from ...io.public_data import CURATED, downloaded, large_studies
 from ...io.raw import RawStudy
 from ...io.scanning import Contents
 from ...io.studies import READ_OPTIONS, StudyFiles, symbols_from
+from .remedies import as_note, with_controls
 
 Options = Mapping[str, Mapping[str, Any]]
 
@@ -101,7 +102,7 @@ class Source:
                 try:
                     parts = self._read(files, options.get(files.name, {}))
                 except InputError as error:
-                    parts, entries[files.name] = {}, Entry(files.name, error=str(error))
+                    parts, entries[files.name] = {}, Entry(files.name, error=as_note(error))
                 for name, raw in parts.items():
                     advance(done / len(self.contents.studies))
                     own = options.get(name, {})
@@ -153,7 +154,7 @@ def read_all(
         except InputError as error:
             if source.was_read:
                 raise
-            found.refused[source.place] = str(error)
+            found.refused[source.place] = with_controls(as_note(error))
             continue
         if taken := [name for name in entries if name in found.entries]:
             found.warnings.append(
@@ -188,7 +189,7 @@ def _prepare(name: str, raw: RawStudy, files: StudyFiles, settings: dict[str, An
         study = prepare_study(name, raw, files, settings)
         clinical = study.clinical
     except InputError as fault:
-        error = str(fault)
+        error = as_note(fault)
     if study is None or settings.get("exclude"):
         # The controls need the columns that a faulty endpoint or a filter would hide.
         with suppress(InputError):

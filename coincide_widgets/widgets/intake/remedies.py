@@ -1,6 +1,7 @@
-"""The readers' messages name arguments of `read_study`. On this screen those are controls."""
+"""The readers' errors and notes advise on arguments of `read_study`. Here those are controls."""
 
-import re
+from ...core.errors import InputError
+from ...core.notes import Note
 
 _CONTROLS = {
     "log": ("reading", "“Scale” under Reading"),
@@ -18,23 +19,27 @@ _CONTROLS = {
     "exclude": ("samples", "Samples to leave out"),
     "hgnc": ("reading", "“Map to HGNC symbols”"),
 }
-_ARGUMENT = re.compile(rf"\b({'|'.join(_CONTROLS)})=")
-# A full stop inside quotes or brackets, as in decimal='.' or [...], ends no sentence.
-_BETWEEN_SENTENCES = re.compile(r"(?<=\.)\s+(?=[A-Z])")
+
+
+def as_note(error: InputError) -> Note:
+    """What is kept of an error, whose traceback would hold on to the data."""
+    return Note(str(error), "fault", argument=error.argument, advice=error.advice)
 
 
 def with_controls(message: str) -> str:
-    """The message, with its advice on arguments replaced by the controls that set them."""
-    cause, *rest = _BETWEEN_SENTENCES.split(message)
-    advice = [sentence for sentence in rest if _ARGUMENT.search(sentence)]
-    if not advice:
+    """The message, with its advice on an argument replaced by the control that sets it."""
+    argument, advice = _remedy(message)
+    if argument not in _CONTROLS:
         return message
-    control = _CONTROLS[_ARGUMENT.findall(advice[0])[0]][1]
-    kept = [sentence for sentence in rest if sentence not in advice]
-    return " ".join([cause, *kept, f"To change that, use {control}."])
+    return f"{message.removesuffix(advice)}To change that, use {_CONTROLS[argument][1]}."
 
 
 def view_for(message: str) -> str:
     """The view in which this can be corrected."""
-    named = _ARGUMENT.search(message)
-    return _CONTROLS[named[1]][0] if named else "reading"
+    argument, _ = _remedy(message)
+    return _CONTROLS[argument][0] if argument in _CONTROLS else "reading"
+
+
+def _remedy(message: str) -> tuple[str, str]:
+    facts = message.facts if isinstance(message, Note) else {}
+    return str(facts.get("argument", "")), str(facts.get("advice", ""))
