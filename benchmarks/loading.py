@@ -1,12 +1,14 @@
 """Reading and preparing a study, against pandas reading the same file and no more."""
 
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import coincide_widgets as cw
+from benchmarks.command_line import command_for
 from benchmarks.measuring import row, seconds
 
 
@@ -29,9 +31,24 @@ def _compare(work, table, target=None, **dialect):
     return row(work, ours, "`pandas.read_csv`", peer, target)
 
 
+def _folder():
+    """``cw.load`` of plain files at paper scale, in processor time."""
+    with tempfile.TemporaryDirectory() as name:
+        command_for(Path(name), 1, 15_000)
+        start = time.process_time()
+        cw.load(name)
+        middle = time.process_time()
+        for file in Path(name).glob("*.expression.tsv"):
+            pd.read_csv(file, sep="\t", index_col=0)
+        peer = time.process_time() - middle
+    work = "Load 24 studies, 3,105 patients × 15,000 genes, from plain TSV (processor time)"
+    return row(work, middle - start, "`pandas.read_csv`", peer, 1)
+
+
 def run() -> list[dict]:
     return [
         _compare("log values", _simulated(20_000, 1_000), target=1 / 1.5),
         _compare("counts", _simulated(60_000, 200, counts=True)),
         _compare("values with decimal commas", _simulated(20_000, 200), sep=";", decimal=","),
+        _folder(),
     ]

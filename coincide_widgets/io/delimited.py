@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ import pyarrow.csv
 
 from ..core.errors import InputError
 from ..core.prepare.layout import is_annotation, is_heading
-from ..core.prepare.text import count, some
+from ..core.prepare.text import count, matches, some
 from .decimals import find_decimal
 from .files import parsing
 from .grids import HEAD_ROWS, check_header, find_header, is_number, is_remark, table_in_grid
@@ -25,10 +26,21 @@ _BLANK = re.compile(r'[\s,;|"]*')
 def lines_of(text: str) -> list[str]:
     """The lines that hold more than separators."""
     check_shape(text.count("\n") - 1, 1)
-    lines = [line for line in text.split("\n") if not _BLANK.fullmatch(line)]
-    if not lines:
+    return list(_lines(text))
+
+
+def _lines(text: str) -> Iterator[str]:
+    """One line at a time, since only the first few of a regular matrix are looked at."""
+    start, empty = 0, True
+    while start < len(text):
+        end = text.find("\n", start)
+        end = len(text) if end < 0 else end
+        if not _BLANK.fullmatch(text, start, end):
+            empty = False
+            yield text[start:end]
+        start = end + 1
+    if empty:
         raise InputError("It holds no values. Download or save it again.")
-    return lines
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -81,50 +93,65 @@ def parse_table(
     text: str, notes: list[str], *, matrix: bool = False, decimal: str | None = None
 ) -> pd.DataFrame:
     """The table in a text. Its cells are text, but for the values of a regular ``matrix``."""
-    lines = _whole_records(lines_of(text)) if '"' in text else lines_of(text)
+    rows = text.count("\n") + (not text.endswith("\n"))
+    check_shape(rows - 1, 1)
+    records = _whole_records(_lines(text))
+    lines = list(islice(records, HEAD_ROWS))
     separator = find_separator(lines)
     if not separator:
         raise InputError(
             f"It is not a table: no tab, comma or semicolon divides its lines ({some(lines[:1])}). "
             "Check that it is the right file."
         )
-    check_shape(len(lines) - 1, _width(lines[len(lines) // 2], separator) - 1)
-    head = [split_line(line, separator) for line in lines[:HEAD_ROWS]]
+    check_shape(rows - 1, _width(lines[len(lines) // 2], separator) - 1)
+    head = [split_line(line, separator) for line in lines]
     start = find_header([row or [""] for row in head])
     if titles := [line for line in lines[:start] if not line.startswith(("#", "!"))]:
         notes.append(f"Skipped {count(len(titles), 'line')} above the header: {some(titles, 1)}.")
-    header, lines = _full_header(head[start], head[start + 1 :]), lines[start + 1 :]
-    if matrix and lines and decimal in (None, ".", ","):
+    header = _full_header(head[start], head[start + 1 :])
+    top, lines = "\n".join([*lines[: start + 1], ""]), lines[start + 1 :]
+    matrix = matrix and bool(lines) and decimal in (None, ".", ",")
+    if matrix:
         check_header(header, head[min(start + 1, len(head) - 1)])
-        while len(lines) > 1 and separator not in lines[-1] and is_remark(lines[-1:]):
-            notes.append(f"Skipped the remark {some([lines.pop()])!r}.")
-        table = _regular_matrix(header, lines, separator, decimal)
+    # Most files have no line to skip or join, and go to the parser as they are.
+    if matrix and text.startswith(top) and (mark := decimal or _plain_point(lines, separator)):
+        body = pa.py_buffer(text.encode()).slice(len(top.encode()))
+        table = _regular_matrix(header, body, rows - top.count("\n"), separator, mark)
         if table is not None:
             return table
+    lines += records
+    if matrix:
+        while len(lines) > 1 and separator not in lines[-1] and is_remark(lines[-1:]):
+            notes.append(f"Skipped the remark {some([lines.pop()])!r}.")
+        if mark := decimal or _plain_point(lines, separator) or _sampled_mark(lines, separator):
+            body = pa.py_buffer("\n".join(lines).encode())
+            table = _regular_matrix(header, body, len(lines), separator, mark)
+            if table is not None:
+                return table
     lines = _checked_widths(lines, header, separator, notes)
     grid = np.vstack([np.array(header, dtype=object), read_grid(lines, separator, len(header))])
     return table_in_grid(grid, notes, separator=separator, decimal=decimal)
 
 
-def _whole_records(lines: list[str]) -> list[str]:
+def _whole_records(lines: Iterable[str]) -> Iterator[str]:
     """Join the lines of a quoted cell that holds line breaks."""
-    records: list[str] = []
-    open_quote = False
+    unclosed: list[str] = []
     for line in lines:
         odd = '"' in line and line.count('"') % 2 == 1
-        if open_quote:
-            records[-1] += " " + line
-            open_quote = not odd
+        if unclosed:
+            unclosed.append(line)
+            if odd:
+                yield " ".join(unclosed)
+                unclosed = []
+        elif odd and re.search(r'(?:^|[\t,;|])"', re.sub(r'"[^"]*"(?=["\t,;|]|\s*$)', "", line)):
+            unclosed = [line]
         else:
-            records.append(line)
-            unpaired = re.sub(r'"[^"]*"(?=["\t,;|]|\s*$)', "", line) if odd else ""
-            open_quote = bool(re.search(r'(?:^|[\t,;|])"', unpaired))
-    if open_quote:
+            yield line
+    if unclosed:
         raise InputError(
-            f"A quotation mark is never closed, from the line {some(records[-1:])}. The file may "
+            f"A quotation mark is never closed, from the line {some(unclosed[:1])}. The file may "
             "be cut short: download or save it again."
         )
-    return records
 
 
 def _full_header(header: list[str], rows: list[list[str]]) -> list[str]:
@@ -170,37 +197,58 @@ def _checked_widths(
     return kept
 
 
+def _plain_point(lines: list[str], separator: str) -> str:
+    # Should a comma occur among the values after all, Arrow fails and the careful path sees it.
+    return "." if separator == "," or (separator == "\t" and "," not in lines[0]) else ""
+
+
+def _sampled_mark(lines: list[str], separator: str) -> str:
+    """The decimal mark of some lines from all over the table; empty if they leave it open."""
+    step = max(1, len(lines) * _width(lines[0], separator) // 5000)
+    cells = [cell for line in lines[::step] for cell in split_line(line, separator)[1:2000]]
+    try:
+        return find_decimal(cells, separator)
+    except InputError:
+        return ""
+
+
 def _regular_matrix(
-    header: list[str], lines: list[str], separator: str, decimal: str | None
+    header: list[str], body: pa.Buffer, rows: int, separator: str, decimal: str
 ) -> pd.DataFrame | None:
-    """Parse plain numbers with Arrow, on every core. None if any row needs more care."""
+    """Parse ``rows`` lines of plain numbers with Arrow. None if any needs more care."""
     if "" in header[1:-1] or separator == " ":
         return None
-    # Should a comma occur among the values after all, Arrow fails and the careful path sees it.
-    if decimal is None and (separator == "," or (separator == "\t" and "," not in lines[0])):
-        decimal = "."
-    if decimal is None:
-        step = max(1, len(lines) * len(header) // 5000)
-        cells = [cell for line in lines[::step] for cell in split_line(line, separator)[1:2000]]
-        try:
-            decimal = find_decimal(cells, separator)
-        except InputError:
-            return None
     types = {
         str(at): pa.string() if at == 0 or is_annotation(name) else pa.float64()
         for at, name in enumerate(header)
     }
     named = list(types) if header[-1] else list(types)[:-1]
     types |= dict.fromkeys(set(types) - set(named), pa.null())
+    numeric = [at for at in named if types[at] == pa.float64()]
+    worded = [at for at in named if types[at] == pa.string()]
+    # Block by block, the numbers are held once. A wide table's blocks need room for many rows.
+    block = min(max(1 << 21, 2000 * len(header)), 1 << 25)
+    values, words, done = np.empty((len(numeric), rows)), [], 0
     try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer("\n".join(lines).encode()),
-            pyarrow.csv.ReadOptions(column_names=list(types), block_size=1 << 24),
+        for batch in pyarrow.csv.open_csv(
+            body,
+            pyarrow.csv.ReadOptions(column_names=list(types), block_size=block, use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=separator),
             pyarrow.csv.ConvertOptions(column_types=types, decimal_point=decimal),
-        )
+        ):
+            if numeric and len(batch):
+                tensor = batch.select(numeric).to_tensor(null_to_nan=True, row_major=False)
+                values[:, done : done + len(batch)] = tensor.to_numpy().T
+            words.append(batch.select(worded))
+            done += len(batch)
     except pa.ArrowInvalid:
         return None
-    frame = table.select(named).to_pandas()
+    if done != rows:
+        return None
+    frame, texts = pd.DataFrame(values.T, columns=numeric, copy=False), pa.Table.from_batches(words)
+    for at in worded:
+        frame.insert(int(at), at, texts[at].to_numpy())
     frame.columns = pd.Index(header[: len(named)])
-    return frame
+    unnamed = frame[matches(frame.iloc[:, 0], r"^\s*$")]
+    empty = unnamed.index[(unnamed.isna() | (unnamed == "")).iloc[:, 1:].all(axis=1)]
+    return frame.drop(index=empty).reset_index(drop=True) if len(empty) else frame

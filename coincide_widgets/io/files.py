@@ -95,6 +95,8 @@ def read_bytes(path: Path, head: int | None = None) -> bytes:
                 return stream.read(head)
             content, packed = io.BytesIO(), path.stat().st_size
             check_size(packed, packed)
+            if stream is file:
+                return file.read(packed)
             while chunk := stream.read(1 << 24):
                 content.write(chunk)
                 check_size(content.tell(), file.tell())

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from ..core.collection import Collection
 from ..core.errors import InputError
@@ -260,6 +261,7 @@ def read_contents(
                     own = {**settings, **options.get(name, {})}
                     studies.append(prepare_study(name, raw, files, own))
                 advance(done / len(contents.studies))
+    pa.default_memory_pool().release_unused()  # or the parser keeps its buffers for good
     if names and (unknown := [name for name in [*(only or []), *options] if name not in names]):
         raise InputError(f"{place} has no study {some(unknown)}. Choose from {some(names, 40)}.")
     if not studies:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -59,7 +60,11 @@ _NOT_EXPRESSION = {
 
 def identify(path: Path) -> str:
     """The file's format; ``table`` for any plain table in text, a workbook or Parquet."""
-    head = read_bytes(path, HEAD_BYTES)
+    return _format_of(read_bytes(path, HEAD_BYTES), extension(path))
+
+
+@lru_cache(maxsize=8)
+def _format_of(head: bytes, suffix: str) -> str:
     if head.startswith(R_SIGNATURES):
         return "r"
     if head.startswith(b"\x89HDF"):
@@ -82,7 +87,7 @@ def identify(path: Path) -> str:
     if counted and not is_heading(first):
         return "sample counts"
     by_name = {"gmt": "gene sets", "gmx": "gene sets", "cls": "cls", "gct": "gct", "maf": "maf"}
-    return by_name.get(extension(path), "table")
+    return by_name.get(suffix, "table")
 
 
 def read_raw(

@@ -198,7 +198,8 @@ def _check_is_matrix(values: pd.DataFrame, clinical: list[pd.DataFrame]) -> None
     axis = samples_axis(values.index, columns, known)[0]
     genes = axis == "rows" and has_genes(columns)
     if values.shape[1] < 200 and not genes:
-        table = split_rows(values, [])[0] if axis != "rows" else values
+        plain = axis == "rows" or all(kind.kind == "f" for kind in values.dtypes)
+        table = values if plain else split_rows(values, [])[0]
         numbers, _ = split_annotation(table, [])
         words = [name for name in values if name not in numbers and not is_annotation(name)]
         worded = words and len(words) >= numbers.shape[1] and axis != "columns"

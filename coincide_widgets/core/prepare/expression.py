@@ -1,5 +1,7 @@
 """From a numeric table to unique genes × samples on a log scale, with no gaps."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 
@@ -113,10 +115,9 @@ def prepare_expression(
         values = values[keep]
     if has_gaps:
         _impute(values, notes)
-    index, columns = (
-        pd.Index(genes[keep], TEXT, name="gene"),
-        pd.Index(samples, TEXT, name="sample"),
-    )
+    # Studies mostly share their genes, and so can share the strings.
+    index = pd.Index(list(map(sys.intern, genes[keep].tolist())), TEXT, name="gene")
+    columns = pd.Index(samples, TEXT, name="sample")
     return pd.DataFrame(values, index, columns, copy=False), scale
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from ..notes import Note
-from .text import as_text, count, some
+from .text import as_text, count, matches, some
 
 _ENSEMBL = r"ENS[A-Z]{0,4}[GT]R?\d{10,11}"
 KINDS = {
@@ -68,7 +68,9 @@ def identifier_kind(genes: Iterable[str]) -> str:
 
 def unversioned(labels: pd.Index) -> pd.Index:
     """Strip versions from Ensembl IDs only: AL627309.1 is a symbol."""
-    return labels.str.replace(rf"^({_ENSEMBL})\.\d+$", r"\1", regex=True)
+    names, versioned = labels.to_numpy(copy=True), matches(labels, rf"^{_ENSEMBL}\.\d+$")
+    names[versioned] = [name.partition(".")[0] for name in names[versioned]]
+    return pd.Index(names, dtype=object, name=labels.name)
 
 
 def clean_genes(labels: pd.Index, ids: pd.Index | None, notes: list[str]) -> pd.Index:
@@ -82,8 +84,8 @@ def clean_genes(labels: pd.Index, ids: pd.Index | None, notes: list[str]) -> pd.
     blanks = ["", "-", "--", "---", "?", "#N/A", *(["NA"] if (names == "NA").sum() > 1 else [])]
     faults = {
         "with no gene name": names.isin(blanks),
-        "naming several genes": names.str.contains("///", regex=False),
-        "repeating an X gene on Y (_PAR_Y)": ids.str.contains(r"_PAR_Y$|^ENSGR\d"),
+        "naming several genes": matches(names, "///"),
+        "repeating an X gene on Y (_PAR_Y)": matches(ids, r"_PAR_Y$|^ENSGR\d"),
     }
     for fault, rows in faults.items():
         if rows.any():
@@ -103,7 +105,7 @@ def symbol_and_id(name: str) -> tuple[str, str] | None:
 
 def _split_pairs(names: pd.Index, ids: pd.Index, notes: list[str]) -> tuple[pd.Index, pd.Index]:
     symbols, others, split = names.tolist(), ids.tolist(), []
-    for row in names.str.contains(r"[|(/]|ENS.*[-_:;, ]|[-_:;, ]ENS").nonzero()[0]:
+    for row in matches(names, r"[|(/]|ENS.*[-_:;, ]|[-_:;, ]ENS").nonzero()[0]:
         name = symbols[row]
         if "///" in name and len(genes := {part.strip() for part in name.split("///")}) == 1:
             symbols[row] = genes.pop()
@@ -119,7 +121,7 @@ def _split_pairs(names: pd.Index, ids: pd.Index, notes: list[str]) -> tuple[pd.I
 def repair_dates(names: pd.Index, ids: pd.Index, notes: list[str]) -> pd.Index:
     """Turn dates back into the symbols that they were; empty where that cannot be known."""
     genes, repaired, lost = names.tolist(), [], []
-    for row in names.str.contains(r"[-/ .]").nonzero()[0]:
+    for row in matches(names, r"[-/ .]").nonzero()[0]:
         date = next(filter(None, (pattern.fullmatch(genes[row]) for pattern in _DATES)), None)
         if date is None:
             continue

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..errors import InputError
 from .genes import KINDS, symbol_and_id
-from .text import as_text, count, key_of, numbers_in, some
+from .text import as_text, count, key_of, matches, numbers_in, some
 
 # Column names, as `key_of` gives them, best first.
 SYMBOL_COLUMNS = [
@@ -125,7 +125,7 @@ def split_annotation(table: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFram
 
 def drop_tallies(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drop totals, and the rows in which STAR and HTSeq count the reads of no gene."""
-    tallies = as_text(table.index).str.fullmatch(_TALLIES)
+    tallies = matches(as_text(table.index), f"^(?:{_TALLIES})$")
     if not tallies.any():
         return table
     notes.append(

@@ -9,7 +9,7 @@ from ..notes import Note, advising
 from .endpoints import is_endpoint_name
 from .layout import FACTS, is_annotation, is_gene_like
 from .shapes import whole_share
-from .text import UNKNOWN, as_text, count, numbers_in, some, words_of
+from .text import UNKNOWN, as_text, count, matches, numbers_in, some, words_of
 
 _TAGS = {
     "mutations": r"mut|mutation|mutations|mutated|mutant|snv",
@@ -70,13 +70,15 @@ def split_rows(table: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFrame, pd.
         ends = np.arange(len(table))
     else:
         ends = np.r_[:_EDGE, len(table) - _EDGE : len(table)]
-    part = table.iloc[ends, [not is_annotation(name) for name in table.columns]]
+    part = table.iloc[ends].loc[:, [not is_annotation(name) for name in table.columns]]
     # A column of text describes the genes, and would make every row look like a fact.
     if len(text := np.flatnonzero([kind.kind not in "fiub" for kind in part.dtypes])):
         words = [at for at in text if _is_text(part.iloc[:, at])]
         part = part.iloc[:, np.setdiff1d(np.arange(part.shape[1]), words)]
     features = part.T.set_axis(as_text(part.index), axis=1)
-    worded = np.array([len(text) > 0 and _is_text(cells) for _, cells in features.items()])
+    worded = np.zeros(len(ends), dtype=bool)
+    if len(text):
+        worded[:] = [_is_text(cells) for _, cells in features.items()]
     facts = _facts(features, worded) if features.size else worded[:0]
     if not facts.any() or facts.mean() > 0.5:
         return table, pd.DataFrame()
@@ -162,7 +164,7 @@ def drop_controls(
 ) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray | None]:
     """Both tables without control probes, and a NanoString panel's reference rows."""
     columns = [values.index, *(as_text(cells) for _, cells in annotation.items())]
-    controls = np.array(values.index.str.fullmatch(_CONTROLS), dtype=bool)
+    controls = matches(values.index, f"^{_CONTROLS}$")
     reference = None
     for name, cells in zip(["", *annotation.columns], columns, strict=True):
         if words_of(name) == ["control", "type"]:

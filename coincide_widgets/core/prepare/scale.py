@@ -80,8 +80,10 @@ def _judge(values: np.ndarray, array: bool) -> tuple[str, str, float]:
     grid = values[::step, :: max(1, samples // 60)]
     if not np.isfinite(grid).any():
         grid, step = values, 1
-    seen = grid[np.isfinite(grid)]
-    low, median, high = np.percentile(seen, [1, 50, 99])
+    seen = np.sort(grid[np.isfinite(grid)])
+    low, median, high = np.interp(
+        np.array([0.01, 0.5, 0.99]) * (len(seen) - 1), np.arange(len(seen)), seen
+    )
     span = f"98% of values lie from {low:,.4g} to {high:,.4g}, median {median:,.4g}"
     negative = np.mean(seen < 0)
     countable = not array and not negative and not (values < 0).any()

@@ -3,10 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute
 
 MISSING = frozenset(
     ["", "-", "--", "---", "'--", ".", "?", "na", "n/a", "n.a.", "nan", "null", "<na>"]
@@ -32,8 +35,20 @@ def as_text(labels: Iterable[Any]) -> pd.Index:
     """Labels as trimmed text. A gap is empty, and 7.0 from a spreadsheet is 7."""
     if isinstance(labels, pd.Index | pd.Series):
         labels = labels.tolist()
+        with suppress(TypeError):
+            if "".join(labels).isascii():
+                return pd.Index(np.array(list(map(str.strip, labels)), object), dtype=object)
     text = [c.strip() if type(c) is str and c.isascii() else _label(c) for c in labels]
     return pd.Index(text, dtype=object)
+
+
+def matches(labels: pd.Index | pd.Series, pattern: str) -> np.ndarray:
+    """Which of these texts hold the pattern. Arrow is several times faster than ``str.contains``.
+
+    Its patterns cannot look ahead or behind.
+    """
+    texts = pa.array(labels.to_numpy(), pa.large_string())
+    return np.array(pyarrow.compute.match_substring_regex(texts, pattern), dtype=bool)
 
 
 def _label(label: Any) -> str:
