@@ -142,6 +142,14 @@ def test_each_level_has_distinct_names(seed, anchor):
         assert len(set(own[labels])) == len(set(labels))
 
 
+def test_a_chosen_name_reaches_only_the_parts_that_are_mostly_of_that_subtype():
+    coarse, fine = np.repeat([0, 1], [52, 48]), np.repeat([0, 1, 2, 3], [20, 20, 22, 38])
+    names, _ = name_levels([coarse, fine], 0)
+    assert spelt(names, {}) == ["S1", "S2", "S1a", "S1b", "S1c"]  # S1a is 12 of S1 and 10 of S2
+    assert spelt(names, {"S1": "Basal"}) == ["Basal", "S2", "S1a", "Basal b", "Basal c"]
+    assert spelt(names, {"S1a": "Between"})[2] == "Between"
+
+
 @given(st.integers(0, 10_000))
 def test_lloyd_matches_scikit_learn(seed):
     points = np.random.default_rng(seed).normal(size=(80, 4))

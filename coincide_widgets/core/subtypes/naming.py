@@ -15,15 +15,20 @@ from ..errors import InputError
 from .candidates import jaccard, overlap
 
 SAME_PATIENTS = 2 / 3  # Jaccard index
+FROM_PARENT = 2 / 3  # the share of a part's patients that entitles it to its parent's chosen name
 MOST_JOINED = 3
 
 
 @dataclass(frozen=True)
 class Name:
-    """A subtype's own ``text``; or the subtypes it is ``made_of``, and the letter of its part."""
+    """A subtype's own ``text``; or the subtypes it is ``made_of``, and the letter of its part.
+
+    A ``mixed`` part draws on other subtypes too, so a name chosen for its parent is not its own.
+    """
 
     text: str = ""
     made_of: tuple[int, ...] = ()
+    mixed: bool = False
 
 
 def numbered(count: int, prefix: str = "S") -> list[Name]:
@@ -52,7 +57,10 @@ def spelt(names: Sequence[Name], chosen: Mapping[str, str]) -> list[str]:
     base = [not name.made_of for name in names]
     default = distinct([spell(name, own) for name in names], base)
     own = [chosen.get(text, text) for text in default]
-    fixed = [simple or text in chosen for simple, text in zip(base, default, strict=True)]
+    fixed = [
+        not name.made_of or name.mixed or text in chosen
+        for name, text in zip(names, default, strict=True)
+    ]
     triples = zip(own, names, fixed, strict=True)
     return distinct([text if stays else spell(name, own) for text, name, stays in triples], fixed)
 
@@ -123,6 +131,7 @@ def name_levels(
                 parent = (int(shared[group].argmax()),)
                 earlier = sum(name.made_of == parent for name in names)
                 letter = ascii_lowercase[earlier % 26] * (1 + earlier // 26)
-                code = code_for(members, Name(letter, parent))
+                mixed = bool(shared[group].max() < FROM_PARENT * members.sum())
+                code = code_for(members, Name(letter, parent, mixed))
             codes[at][group] = code
     return names, [codes[at] for at in range(len(levels))]

@@ -29,6 +29,7 @@ SCHEMA = {
     "eligible": Maybe(Array(bool, ("samples",))),
     "names": Names("subtypes"),
     "name_made_of": [[int]],
+    "name_mixed": Maybe([bool]),
     "levels": {
         "clusters": Table("clusters", _CLUSTERS),
         "cluster_of_sample": Array(int, ("levels", "samples"), into="clusters"),
@@ -67,6 +68,7 @@ def to_plain(subtypes: Subtypes) -> Plain:
         "eligible": record.who,
         "names": [name.text for name in record.names],
         "name_made_of": [name.made_of for name in record.names],
+        "name_mixed": [name.mixed for name in record.names],
         "levels": {
             "clusters": record.nodes,
             "cluster_of_sample": record.patient_nodes,
@@ -96,6 +98,7 @@ def to_plain(subtypes: Subtypes) -> Plain:
 def from_plain(plain: Plain, studies: Collection) -> Subtypes:
     levels, found, within = plain["levels"], plain["at_thresholds"], plain["within"]
     model = plain["classifier"] and Classifier.from_plain(plain["classifier"])
+    mixed = plain["name_mixed"] or [False] * len(plain["names"])
     record = Record(
         studies=studies,
         method=plain["method"],
@@ -104,7 +107,7 @@ def from_plain(plain: Plain, studies: Collection) -> Subtypes:
         genes=plain["genes"],
         used=plain["studies"],
         coverage=plain["gene_coverage"],
-        names=tuple(map(Name, plain["names"], plain["name_made_of"])),
+        names=tuple(map(Name, plain["names"], plain["name_made_of"], mixed)),
         suggested=plain["suggested_threshold"],
         state_of=found["partition_of_threshold"],
         level_of=found["level_of_partition"],
