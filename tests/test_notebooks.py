@@ -1,3 +1,5 @@
+import ast
+import builtins
 import os
 from pathlib import Path
 
@@ -27,3 +29,19 @@ def test_notebook_is_stripped_and_runs(path, tmp_path):
     with simulated_mirror(tmp_path, served) as mirror:
         client = NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}})
         client.execute(env=os.environ | mirror)
+
+
+def test_each_solution_runs_without_the_others():
+    (workshop,) = (path for path in NOTEBOOKS if "workshop" in path.stem)
+    known, solutions = set(vars(builtins)), 0
+    for cell in nbformat.read(workshop, as_version=4).cells:
+        nodes = list(ast.walk(ast.parse(cell.source))) if cell.cell_type == "code" else []
+        names = [node for node in nodes if isinstance(node, ast.Name)]
+        made = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        made |= {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
+        assert {name.id for name in names} <= known | made, cell.source
+        if "solution" in cell.metadata.get("tags", ()):
+            solutions += 1
+        else:
+            known |= made
+    assert solutions == 10

@@ -20,8 +20,8 @@ _ABSENT = {
     "discovery": "No subtypes were sought.",
     "atlas": "There is no map.",
     "scores": (
-        "No gene sets were given. Choose a GMT file under Biology, Enrichment, or pass "
-        'gene_sets=cw.read_gene_sets("sets.gmt"); cw.fetch("hallmark") downloads the Hallmark sets.'
+        "No gene sets were given. Choose a GMT file or download the Hallmark sets under Biology, "
+        'Enrichment. In Python, pass gene_sets=cw.read_gene_sets("sets.gmt").'
     ),
     "selection": "Select patients first: draw round them on the map, or click a subtype or a node.",
     "endpoint": (

@@ -16,8 +16,8 @@ PALETTE = (
 # For all that is not a subtype: as far as can be from each other, from those above and from grey.
 OTHER_PALETTE = (
     "#7733AA", "#77AA00", "#FF8877", "#007777", "#CC3377", "#EECC00", "#4488FF", "#AA8855",
-    "#00CCAA", "#AA0000", "#BB66DD", "#008800", "#88DDEE", "#665500", "#FFAAFF", "#0055CC",
-    "#AA5500", "#AAAAEE", "#66EE77", "#884466", "#2299AA", "#AABB77", "#445588", "#7777AA",
+    "#00CCAA", "#AA0000", "#FFAAFF", "#008800", "#88DDEE", "#445588", "#665500", "#7777AA",
+    "#66EE77", "#AAAAEE", "#884466", "#AABB77", "#0055CC", "#BB66DD", "#AA5500", "#2299AA",
 )  # fmt: skip
 UNASSIGNED = "#A9ADB3"
 DIVERGING = (
@@ -62,6 +62,12 @@ def value_colour(code: int) -> str:
 def group_colour(code: int) -> str:
     """The colour of a user's own group, from the end of the palette that the map seldom reaches."""
     return value_colour(len(OTHER_PALETTE) - 1 - code if code < len(OTHER_PALETTE) else code)
+
+
+def told_from(rival: str, wanted: str) -> str:
+    """The ``wanted`` colour; or, where a line of it would pass for ``rival``, one that does not."""
+    offered = (wanted, *reversed(OTHER_PALETTE))
+    return next(each for each in offered if np.linalg.norm(_lab(each) - _lab(rival)) >= _APART)
 
 
 def colours_of(groups: pd.Series | Iterable[str]) -> dict[str, str]:

@@ -39,7 +39,7 @@ def running_sum(result: Gsea, name: str) -> Column:
     walk.xaxis.visible = False
 
     profile = base_figure(
-        "Genes, from most up in the selection to most down",
+        "Genes, from most up to most down",
         "Signal to noise",
         height=140,
         x_range=walk.x_range,

@@ -69,7 +69,7 @@ def sweep_scores(sweep: "Sweep") -> LayoutDOM:
 
 def placed_samples(atlas: "Atlas", placement: "Placement", sample: str | None = None) -> figure:
     """New samples on the faded map. Lines join a chosen ``sample`` to its nearest patients."""
-    plot = _faded_map(atlas, np.full(len(atlas.codes), 0.3), height=360)
+    plot = _faded_map(atlas, np.full(len(atlas.codes), 0.2), height=360)
     table = placement.table.dropna(subset="x")
     if sample in set(table["sample"]):
         own = placement.neighbours[placement.neighbours["sample"] == sample]
@@ -82,13 +82,13 @@ def placed_samples(atlas: "Atlas", placement: "Placement", sample: str | None = 
         cluster=table["cluster"].astype(str),
         fill=[value_colour(c) for c in table["cluster"].cat.codes],
     )
-    size = float(np.clip(130 / np.sqrt(len(table) or 1), 6, 13))
+    size = float(np.clip(170 / np.sqrt(len(table) or 1), 8, 16))
     inside, outside = (ColumnDataSource(table[table["outside"] == flag]) for flag in (False, True))
     marks = [
         plot.scatter("x", "y", source=inside, marker="diamond", size=size, fill_color="fill"),
         plot.scatter("x", "y", source=outside, marker="x", size=0.8 * size, line_width=2),
     ]
-    marks[0].glyph.line_color, marks[1].glyph.line_color = "#222222", "#D55E00"
+    marks[0].glyph.line_color, marks[1].glyph.line_color = INK, "#D55E00"
     tooltips = [
         ("New sample", "@sample"),
         ("Cluster", "@cluster"),

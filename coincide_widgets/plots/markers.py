@@ -1,5 +1,7 @@
 """Figures of marker genes."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 from bokeh.models import ColorBar, FactorRange, HoverTool, LinearColorMapper, Span
@@ -8,7 +10,7 @@ from bokeh.plotting import figure
 
 from ..core.errors import InputError
 from ..core.subtypes.markers import Markers
-from .style import DIVERGING, INK, base_figure, colour
+from .style import DIVERGING, INK, base_figure
 
 __all__ = ["marker_forest", "marker_heatmap"]
 
@@ -71,10 +73,17 @@ def marker_heatmap(markers: Markers, genes: int | None = None) -> figure:
     return plot
 
 
-def marker_forest(markers: Markers, gene: str, group: str | None = None) -> figure:
+def marker_forest(
+    markers: Markers,
+    gene: str,
+    group: str | None = None,
+    *,
+    colours: Mapping[str, str] | None = None,
+) -> figure:
     """One gene's Hedges' g with its 95% interval in each study, and pooled.
 
-    ``group`` is by default the one in which the gene is highest.
+    ``group`` is by default the one in which the gene is highest. ``colours`` are by group, as
+    ``subtypes.colours`` gives them.
     """
     by_study = markers.by_study(gene)
     pooled = markers.table.query("gene in @by_study.gene").set_index("group")
@@ -105,11 +114,12 @@ def marker_forest(markers: Markers, gene: str, group: str | None = None) -> figu
     )
     plot.add_layout(Span(location=0, dimension="height", line_color=INK, line_dash="dashed"))
     plot.segment("low", "y", "high", "y", source=rows, color=INK)
+    own = (colours or {}).get(group, INK)
     squares = plot.scatter(
-        "effect", "y", size="size", marker="square", source=rows.iloc[:-1], color=colour(0)
+        "effect", "y", size="size", marker="square", source=rows.iloc[:-1], color=own
     )
     diamond = plot.scatter(
-        "effect", "y", size=15, marker="diamond", source=rows.iloc[-1:], color=colour(5)
+        "effect", "y", size=15, marker="diamond", source=rows.iloc[-1:], color=own
     )
     tooltips = [
         ("Study", "@study"),

@@ -77,11 +77,14 @@ class Form(Generic[Owner]):
         pick: str | None = None,
         on_pick: Action[Owner] | None = None,
         bars: str | None = None,
+        hidden: Sequence[str] = (),
+        headings: Sequence[str] | None = None,
     ) -> Any:
         """A table that sorts, filters and downloads whole. The index is not shown.
 
         With ``pick``, rows can be clicked: returns the clicked row's value in that column, or
-        None. ``bars`` names a column to draw as signed bars.
+        None. ``bars`` names a column to draw as signed bars. The ``hidden`` columns, and empty
+        ones, are only in the download. ``headings`` gives each row the line that it stands under.
         """
         if self.offline and len(frame) > _REPORT_ROWS:
             self.text(f"The first {_REPORT_ROWS:,} of {len(frame):,} rows.", "note")
@@ -93,6 +96,7 @@ class Form(Generic[Owner]):
         self.blocks.append(
             {"kind": "table", "key": name, "columns": table_columns(frame)}
             | {"pick": pick, "picked": picked, "bars": bars}
+            | {"hidden": list(hidden), "headings": headings}
         )
         return picked
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import anywidget
 import traitlets
-from ipywidgets.widgets.widget import _instances
+from ipywidgets.widgets import widget as ipywidgets_module
 
 from .assets import script, stylesheet
 from .jobs import in_worker
@@ -28,7 +28,9 @@ class Host(anywidget.AnyWidget):
     def __init__(self, **traits: Any) -> None:
         self._sent_by_jobs: set[str] = set()
         super().__init__(_view_count=0, **traits)  # a number asks the browser to keep count
-        weak = _instances[self.model_id] = weakref.proxy(self)
+        # No public call lets go of an open widget. Should this register move, it is merely kept.
+        register = getattr(ipywidgets_module, "_instances", {})
+        weak = register[self.model_id] = weakref.proxy(self)
 
         def receive(message: dict[str, Any]) -> None:
             with suppress(ReferenceError):

@@ -168,7 +168,7 @@ def _survival_caption(result: clinical.Survival, honest: str) -> str:
     if not result.patients:
         return ""
     if np.isfinite(result.p_value):
-        return f"{result.who()} A p-value seen while dragging is exploratory{honest}."
+        return f"This p is exploratory{honest}. {result.who()}"
     return result.who()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from coincide_widgets.widgets.views import SECTIONS, TITLES
 from tests.browser.jupyter import RUN_IN_KERNEL
 
-_FIGURE = "(panel) => panel.querySelector('.cw-plot').figure"
+_FIGURE = "(panel) => panel.querySelector('.cw-plot')?.figure"
 # Bokeh's canvas over the figure's own.
 PICTURE = """({ view, layer }) => {
   const { canvas } = view.export("png"), { left, top } = view.frame.bbox;
@@ -48,9 +48,7 @@ class Screen:
 
     def wait_for(self, name, condition="true"):
         panel = self.panel(name).element_handle()
-        test = (
-            f"(p) => {{ const figure = ({_FIGURE})(p); return figure.doc?.is_idle && {condition} }}"
-        )
+        test = f"(p) => {{ const figure = ({_FIGURE})(p); return figure?.doc?.is_idle && {condition} }}"
         self.page.wait_for_function(test, arg=panel)
 
     def ready(self, panels=("similarity", "network", "survival", "map")):
@@ -108,14 +106,15 @@ class Screen:
             self.page.mouse.move(*corner, steps=3)
         self.page.mouse.up()
 
-    def lasso_round(self, members, share=0.95):
+    def lasso_round(self, members, share=0.95, margin=0):
         """Draw a box round most of these patients; returns who is well inside, and who may be."""
         points = self.pixels("map", "points")
         low, high = np.quantile(points[members], [(1 - share) / 2, (1 + share) / 2], axis=0)
+        low, high = low - margin, high + margin
         self.lasso([low, (high[0], low[1]), high, (low[0], high[1])])
 
-        def within(margin):
-            return ((points > low - margin) & (points < high + margin)).all(axis=1)
+        def within(slack):
+            return ((points > low - slack) & (points < high + slack)).all(axis=1)
 
         return within(-2), within(2)
 

@@ -100,6 +100,22 @@ def test_voila(lab, saved):
         page.context.close()
 
 
+def test_a_report_gives_advice_that_works_in_a_report(browser, saved, tmp_path):
+    bare = cw.explore(saved.subtypes, atlas=saved.atlas)
+    address = bare.to_html(tmp_path / "report.html").as_uri()
+    bare.close()
+    untrusted = watched_page(browser, java_script_enabled=False)  # as JupyterLab first shows it
+    untrusted.goto(address)
+    assert "Trust HTML" in untrusted.locator("body").inner_text()
+    page = watched_page(browser, offline=True)
+    page.goto(address)
+    screen = Screen(page).ready()
+    screen.click("Enrichment", role="tab")
+    expect(screen.panel("page")).to_contain_text("its author can choose a GMT file")
+    for each in (untrusted, page):
+        each.context.close()
+
+
 def test_a_report_drags_with_no_kernel_and_no_network(browser, saved, tmp_path):
     page = watched_page(browser, offline=True)
     page.goto(saved.to_html(tmp_path / "report.html", clinical=[MARKUP]).as_uri())

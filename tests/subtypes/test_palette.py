@@ -41,6 +41,15 @@ def test_colours_survive_renaming_and_reach_the_results_made_from_labels(nested)
         assert palette.colours_of(result.categories) == expected
 
 
+def test_two_compared_groups_never_look_alike():
+    first_groups = [palette.group_colour(code) for code in range(4)]
+    assert min(distance(*pair) for pair in combinations(first_groups, 2)) > 0.12
+    for rival, wanted in combinations([*palette.PALETTE, *palette.OTHER_PALETTE], 2):
+        given = palette.told_from(rival, wanted)
+        assert distance(rival, given) >= 0.18
+        assert (given == wanted) == (distance(rival, wanted) >= 0.18)
+
+
 def test_hundreds_of_groups_each_have_their_own_colour():
     colours = [*map(palette.value_colour, range(300)), *map(palette.colour, range(-1, 60))]
     assert len(set(colours)) == len(colours)

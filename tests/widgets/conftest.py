@@ -9,14 +9,19 @@ def demo_scores(demo):
 
 
 @pytest.fixture
-def app(demo, demo_subtypes, demo_atlas, demo_scores):
-    analysis = cw.Analysis(
+def analysis(demo, demo_subtypes, demo_atlas, demo_scores):
+    """What ``app`` shows. A file of tests may have its own."""
+    return cw.Analysis(
         demo,
         gene_sets=cw.demo_gene_sets(),
         subtypes=demo_subtypes,
         atlas=demo_atlas,
         scores=demo_scores,
     )
+
+
+@pytest.fixture
+def app(analysis):
     explorer = cw.explore(analysis)
     yield explorer.wait()
     explorer.close()

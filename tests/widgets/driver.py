@@ -45,6 +45,15 @@ def shown_table(app, key):
     return pd.DataFrame({column["name"]: column["values"] for column in table["columns"]})
 
 
+def header(app):
+    content = unpack(app.wait()._network)
+    return content["legend"][content["state_of"][round(200 * app.threshold)]]
+
+
+def chips(app):
+    return {chip["name"]: chip for chip in header(app)["subtypes"]}
+
+
 def send(app, buffers=(), **message):
     """Deliver a message as the browser would."""
     app._handle_custom_msg(message, list(buffers))

@@ -1,43 +1,13 @@
-"""The levels on screen: what a drag shows, one cohort, names and splits."""
+"""The levels on screen: what a drag shows, and one cohort."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import coincide_widgets as cw
 from coincide_widgets.core.subtypes.result import record_of
 from coincide_widgets.plots import live
 from coincide_widgets.widgets import scenes
-from tests.widgets.driver import send, shown_table, unpack, words
-
-
-@pytest.fixture(scope="module")
-def four():
-    studies = cw.simulate.collection([70, 60, 70], genes=150, subtypes=4, effect=2.5, seed=3)
-    return cw.analyse(studies)
-
-
-@pytest.fixture
-def quick(four):
-    explorer = cw.explore(four)
-    yield explorer.wait()
-    explorer.close()
-
-
-def header(app):
-    content = unpack(app.wait()._network)
-    return content["legend"][content["state_of"][round(200 * app.threshold)]]
-
-
-def chips(app):
-    return {chip["name"]: chip for chip in header(app)["subtypes"]}
-
-
-def rerun(app):
-    """The subtypes that the explorer's code finds."""
-    (line,) = (line for line in app.code().splitlines() if line.startswith("subtypes ="))
-    exec(line, names := {"cw": cw, "studies": app.studies})
-    return names["subtypes"]
+from tests.widgets.driver import chips, header, unpack
 
 
 def test_every_threshold_shows_what_the_api_gives(app, demo_subtypes):
@@ -105,92 +75,6 @@ def test_one_cohort_has_everything_and_is_called_unconfirmed():
     assert {"levels", "survival", "enrichment"} <= app.analysis.tables().keys()
     assert cw.analyse(study).subtypes.labels.equals(app.subtypes.labels)
     assert "No independent study has confirmed" in app.methods()
-
-
-def test_a_name_shows_everywhere_and_follows_the_drag(quick, tmp_path):
-    quick.inputs, colour = {"compare": {"Compare": "S2"}}, chips(quick)["S2"]["colour"]
-    send(quick, action="rename", name="S2", to="Basal")
-    assert chips(quick)["Basal"]["colour"] == colour
-    assert quick.inputs == {"compare": {"Compare": "Basal"}}
-    assert "Basal" in set(quick.analysis.patients()["subtype"])
-    for panel in quick._map, quick._survival:
-        assert '"Basal"' in unpack(panel)["item"]
-        assert '"S2"' not in unpack(panel)["item"]
-    quick.threshold = 0
-    assert any("Basal" in name for name in chips(quick))
-    assert ".rename({'S2': 'Basal'})" in quick.code()
-    assert rerun(quick).labels.equals(quick.subtypes.labels)
-    assert chips(cw.reopen(quick.save(tmp_path / "work.coincide"))) == chips(quick)
-
-
-def test_groups_are_renamed_and_a_clash_changes_nothing(quick):
-    quick.groups = {"a": quick.subtypes.labels == "S1", "b": quick.subtypes.labels == "S2"}
-    for clash in {"a": "b", "S1": "Fine"}, {"a": "fine", "S1": "S2"}, {"a": " "}, {"c": "d"}:
-        with pytest.raises(cw.InputError):
-            quick.rename(clash)
-    assert (list(quick.groups), quick.subtypes.present[0]) == (["a", "b"], "S1")
-    members = quick.groups["a"]
-    quick.rename({"a": "Responders"})
-    assert quick.groups == {"Responders": members, "b": quick.groups["b"]}
-
-
-def test_names_are_suggested_from_a_clinical_label(quick):
-    send(quick, action="suggest_names")
-    offered = {old: new for old, new, _ in quick.wait()._suggested_names}
-    expected = quick.subtypes.suggest_names()["name"].dropna()
-    assert offered == expected[expected != expected.index].to_dict() != {}
-
-
-def test_a_split_is_saved_written_as_code_and_left_again(quick, tmp_path):
-    quick.rename({"S1": "Basal"})
-    quick.threshold = 0
-    before = quick.subtypes
-    name = before.labels.value_counts().idxmax()
-    send(quick, action="split", name=name)
-    inside = quick.subtypes
-    assert inside.threshold == inside.suggested_threshold
-    assert len(inside.present) > 1
-    assert (before.labels[inside.labels.notna()] == name).all()
-    assert unpack(quick.wait()._network)["inside"] == [name]
-    assert f".at(0).split({name!r})" in quick.code()
-    assert rerun(quick).labels.equals(inside.labels)
-
-    again = cw.reopen(quick.save(tmp_path / "work.coincide"))
-    assert again.subtypes.labels.equals(inside.labels)
-    for app in quick, again:
-        app.unsplit()
-        pd.testing.assert_series_equal(app.subtypes.labels, before.labels)
-        assert app.threshold == 0
-    with pytest.raises(cw.InputError, match="nothing to return to"):
-        quick.unsplit()
-
-
-def test_putting_samples_back_leaves_the_split_and_keeps_the_names(four):
-    first, *others = four.studies
-    clinical = first.clinical.assign(normal_tissue=np.arange(70) < 3)
-    app = cw.explore([cw.Study(first.name, first.expression, clinical), *others])
-    app.rename({"S2": "Basal"})
-    before = app.subtypes.labels == "Basal"
-    app.split("S1")
-    app.wait().put_back(app.studies.set_aside)
-    assert "within" not in app.wait().subtypes.parameters
-    assert ((app.subtypes.labels == "Basal") != before).sum() <= 3
-
-
-def test_a_k_warns_before_it_replaces_the_levels_and_leads_back(quick, four):
-    quick.tab = "consensus"
-    assert "replaces the levels" in words(quick)
-    send(quick, action="input", tab="consensus", key="Clusters (k)", value="4")
-    assert "Level" not in header(quick)["headline"]
-    send(quick, action="input", tab="consensus", key="Back to the levels", value=1)
-    assert quick.subtypes.labels.equals(four.subtypes.labels)
-
-
-def test_a_click_in_the_table_of_levels_shows_that_level(quick):
-    quick.tab = "evidence"
-    first = shown_table(quick, "levels")["level"][0]
-    send(quick, action="input", tab="evidence", key="levels", value=first)
-    assert quick.subtypes.level == 1
 
 
 def test_the_table_of_patients_says_why_one_has_no_subtype(app):

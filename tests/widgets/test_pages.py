@@ -11,20 +11,13 @@ import coincide_widgets as cw
 from coincide_widgets.core import progress
 from coincide_widgets.core.palette import OTHER_PALETTE, PALETTE, UNASSIGNED
 from coincide_widgets.core.progress import stage
-from coincide_widgets.widgets.views import placement
+from coincide_widgets.widgets.views import enrichment, placement
 from tests.widgets.driver import drawn, send, shown_table, unpack, words
 
 
 @pytest.fixture(scope="module")
 def analysis(small):
     return cw.analyse(small, {f"set {at}": small.shared_genes[at : at + 20] for at in (0, 20, 40)})
-
-
-@pytest.fixture
-def app(analysis):
-    explorer = cw.explore(analysis)
-    yield explorer.wait()
-    explorer.close()
 
 
 def controls(blocks):
@@ -166,6 +159,15 @@ def test_sets_named_by_ids_show_their_titles_also_after_saving(app, small, tmp_p
     again = cw.reopen(app.save(tmp_path / "work.coincide"))
     titles = shown_table(again, "enrichment").set_index("set")["title"]
     assert titles.to_dict() == {"WP306": "Focal adhesion", "WP2": ""}
+
+
+def test_without_gene_sets_a_button_downloads_some(analysis, monkeypatch):
+    monkeypatch.setattr(enrichment, "fetch", {"hallmark": analysis.gene_sets}.get)
+    app = cw.explore(analysis.subtypes, atlas=analysis.atlas).wait()
+    send(app, action="input", tab="enrichment", key="hallmark", value=1)
+    assert "hallmark" not in on_screen(app)
+    assert list(app.scores.names) == list(analysis.gene_sets)
+    app.close()
 
 
 def test_replacing_is_only_for_the_name_that_it_was_offered_for(app, tmp_path):

@@ -141,7 +141,7 @@ def _points(atlas: "Atlas", column: str, values: Any, fill: Any, title: str) -> 
         size=float(np.clip(200 / np.sqrt(len(xy)), 2, 8)),
         fill_color=fill,
         line_color=None,
-        nonselection_alpha=0.22 if column == "group" else 0.5,  # a measure must stay readable
+        nonselection_alpha=0.3 if column == "group" else 0.5,  # a measure must stay readable
         name="dots",
     )
     dots.tags = [LIVE, DOTS]

@@ -16,7 +16,7 @@ _CONTROLS = {
     "time_unit": ("endpoints", "“Unit” under Endpoints"),
     "event_values": ("endpoints", "“Event values” under Endpoints"),
     "endpoints": ("endpoints", "the controls under Endpoints"),
-    "exclude": ("samples", "Samples to leave out"),
+    "exclude": ("samples", "the ticks under Leave out"),
     "hgnc": ("reading", "“Map to HGNC symbols”"),
 }
 

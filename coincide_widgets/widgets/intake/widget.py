@@ -28,7 +28,7 @@ _TABS: dict[str, tuple[str, View]] = {
     "browse": ("Browse", overview.browse),
     "reading": ("Reading", corrections.reading),
     "endpoints": ("Endpoints", corrections.endpoints),
-    "samples": ("Samples to leave out", corrections.samples),
+    "samples": ("Leave out", corrections.samples),
     "code": ("Code", overview.code),
 }
 _SECTIONS = [("Files", [(tab, title) for tab, (title, _) in _TABS.items()])]
@@ -166,5 +166,5 @@ def _top(page: Form[Intake], intake: Intake) -> None:
         on_click=lambda _: intake.set_trait("_exploring", True),
     )
     ready = len(intake.reading.studies or ())
-    label = f"Explore {count(ready, 'study', 'studies')}"
+    label = f"Explore {count(ready, 'study', 'studies')}" if ready else "Explore"
     page.button("explore", label=label, enabled=ready > 0, on_click=Intake.explore)

@@ -18,7 +18,7 @@ const HORIZON_YEARS = [1, 2, 3, 5, 10];
 
 export function header(session, back) {
   const cohort = session.model.get("_cohort");
-  const size = h("span");
+  const size = h("span.scope");
   session.followPacked("_network", ({ scope }) => {
     size.title = session.model.get("_cohort").size + (scope ? ` · ${scope}` : "");
     size.textContent = size.title;

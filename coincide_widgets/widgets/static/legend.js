@@ -4,6 +4,7 @@ import { Card } from "./card.js";
 import { button, count, h, keepingFocus, once, setText } from "./dom.js";
 
 const LONGEST_NAME = 36;
+const SQUEEZES = ["cw-crowded", "cw-packed"];
 const SHORT_SHAPES = { "separate group": "separate", "slice of a gradient": "gradient" };
 
 export function swatch(colour) {
@@ -72,7 +73,7 @@ export function legendLines(session) {
         { title: `${name}: ${facts} Click to select them.`, onclick: select, "data-key": name },
         swatch(colour),
         h("b", {}, shortened(name)),
-        patients.toLocaleString("en"),
+        h("span.size", {}, patients.toLocaleString("en")),
         studies === 2 && h("span.caution", {}, "2 studies"),
         shape && h("i", {}, SHORT_SHAPES[shape]),
       ),
@@ -98,9 +99,11 @@ export function legendLines(session) {
     setText(out, `← ${shortened(path.at(-2) ?? "All patients")}`);
     const each = (shown.subtypes ?? []).map((subtype) => chip(subtype, state));
     keepingFocus(chips, () => chips.replaceChildren(...each));
-    chips.classList.remove("cw-crowded");
-    const withShapes = Object.keys(shapes[state] ?? {}).length;
-    if (withShapes && chips.scrollWidth > chips.clientWidth) chips.classList.add("cw-crowded");
+    chips.classList.remove(...SQUEEZES);
+    for (const squeeze of SQUEEZES) {
+      if (chips.scrollWidth <= chips.clientWidth) break;
+      chips.classList.add(squeeze);
+    }
   };
   session.follow("_shapes", (value) => {
     shapes = value;

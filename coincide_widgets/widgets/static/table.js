@@ -4,6 +4,7 @@ import { button, count, h, keepingFocus, once, onKey, plainWords } from "./dom.j
 import { csvBlob, download } from "./download.js";
 
 const ROWS_AT_ONCE = 30;
+const SHORT_NAME = 16; // letters; up to here a name stays on one line
 const SHORT_TABLE = 8; // rows; up to here a filter is only clutter
 const P_VALUE = /^descriptive_(p|fdr)$/;
 const collator = new Intl.Collator("en", { numeric: true, sensitivity: "base" });
@@ -37,6 +38,13 @@ function sameColumns({ columns: a }, { columns: b }) {
   return a.length === b.length && a.every((column, at) => sameValues(column, b[at]));
 }
 
+/** The columns on screen. A checklist keeps its empty ones, so that its ticks do not move. */
+function shownColumns({ columns, hidden, ticks }) {
+  const filled = ({ values }) => values.some((value) => value !== "" && !Number.isNaN(value));
+  const wanted = columns.filter(({ name }) => !hidden.includes(name));
+  return ticks || !wanted.some(filled) ? wanted : wanted.filter(filled);
+}
+
 function compareRows({ kind, values }, direction) {
   if (kind === "text") return (a, b) => direction * collator.compare(values[a], values[b]);
   return (a, b) =>
@@ -45,6 +53,8 @@ function compareRows({ kind, values }, direction) {
 
 export class Table {
   #rows = [];
+  #drawn = 0;
+  #shown = [];
   #sort = null;
   #ticked = new Set();
   #tickedAt = 0;
@@ -82,8 +92,9 @@ export class Table {
     }
     // Where the same rows come back with other figures, the reader stays where she was.
     const same = this.block && sameValues(this.block.columns[0], block.columns[0]);
-    const kept = same ? this.body.children.length : 0;
+    const kept = same ? this.#drawn : 0;
     this.block = block;
+    this.#shown = shownColumns(block);
     for (const column of block.columns) column.prefix = sharedPrefix(column);
     this.filter.hidden = this.total.hidden = block.columns[0]?.values.length <= SHORT_TABLE;
     if (this.filter.hidden) this.filter.value = "";
@@ -105,8 +116,9 @@ export class Table {
     const { scrollTop } = this.scroller;
     keepingFocus(this.scroller, () => {
       const all = this.block.ticks ? [h("th", {}, this.#tickBox(this.#rows, "all shown"))] : [];
-      this.head.replaceChildren(...all, ...columns.map((column) => this.#heading(column)));
+      this.head.replaceChildren(...all, ...this.#shown.map((column) => this.#heading(column)));
       this.body.replaceChildren();
+      this.#drawn = 0;
       this.#addRows(Math.max(kept, ROWS_AT_ONCE));
     });
     if (scrollTop) this.scroller.scrollTop = kept ? scrollTop : 0;
@@ -128,8 +140,15 @@ export class Table {
   }
 
   #addRows(number = ROWS_AT_ONCE) {
-    const start = this.body.children.length;
-    this.body.append(...this.#rows.slice(start, start + number).map((row) => this.#row(row)));
+    const { headings } = this.block;
+    for (const row of this.#rows.slice(this.#drawn, this.#drawn + number)) {
+      if (headings?.[row] && headings[row] !== headings[this.#rows[this.#drawn - 1]]) {
+        const cell = h("td.text", { colSpan: this.#shown.length }, h("b", {}, headings[row]));
+        this.body.append(h("tr.subheading", {}, cell));
+      }
+      this.body.append(this.#row(row));
+      this.#drawn += 1;
+    }
     this.#mark();
   }
 
@@ -163,7 +182,7 @@ export class Table {
       "tr",
       {},
       ticks && h("td", {}, this.#tickBox([row], columns[0].values[row])),
-      columns.map((column) => this.#cell(column, row)),
+      this.#shown.map((column) => this.#cell(column, row)),
     );
     const value = columns.find((column) => column.name === pick)?.values[row];
     if (value !== undefined) {
@@ -178,9 +197,9 @@ export class Table {
   #cell(column, row) {
     const text = cellText(column, row);
     // Long names such as ESTROGEN_RESPONSE_EARLY may wrap between their words.
-    const parts =
-      column.kind === "text" ? text.split(/(?<=_)/).flatMap((part) => [part, h("wbr")]) : text;
-    const cell = h(`td.${column.kind}`, {}, parts);
+    const long = text.length > SHORT_NAME;
+    const parts = long ? text.split(/(?<=_)/).flatMap((part) => [part, h("wbr")]) : text;
+    const cell = h(`td.${column.kind}${long ? ".long" : ""}`, {}, parts);
     if (column.name === this.block.bars && this.reach) {
       const share = (50 * column.values[row]) / this.reach || 0;
       cell.classList.add("cw-bar", share > 0 ? "cw-up" : "cw-down");

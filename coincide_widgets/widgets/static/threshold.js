@@ -58,7 +58,7 @@ export function similarityPanel(session) {
       back.hidden = help.hidden = suggested === null;
       back.textContent = `${levels ? "★ " : ""}Suggested: ${suggested?.toFixed(3)}`;
       help.textContent = levels
-        ? "Drag right for finer. Filled is solid."
+        ? "Drag right for finer subtypes. A filled number is a level that resampling finds again."
         : "Drag right for closer matches.";
       advanced?.show(panel.scene.limits);
       if (!below.isConnected) panel.caption.replaceChildren(help, below);

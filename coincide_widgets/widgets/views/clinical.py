@@ -74,22 +74,14 @@ def _make_up(page: Page, groups: Groups) -> None:
 def _explain(page: Page) -> None:
     result = page.cached(clinical.explain, page.studies, page.selection)
     table = result.table.drop(columns="group")
-    page.text(result.headline())
+    page.text(result.headline(), "empty" if table.empty else "note")
     if table.empty:
         return
-    order = [
-        "feature",
-        "effect",
-        "fdr",
-        "descriptive",
-        "selected",
-        "rest",
-        "kind",
-        "studies",
-        "agree",
-    ]
-    table = table[[*order, "patients", "p"]]
-    picked = page.table(table, "explanation", pick="feature", bars="effect")
+    shown = ["feature", "effect", "fdr", "descriptive", "selected", "rest"]
+    hidden = ["kind", "studies", "agree", "patients", "p"]
+    picked = page.table(
+        table[shown + hidden], "explanation", pick="feature", bars="effect", hidden=hidden
+    )
     page.text(_READING, "note")
     _feature(page, result, picked or table["feature"].iloc[0], "feature_in_selection")
 

@@ -11,7 +11,7 @@ from ...core.prepare.text import count
 from ..page import Page
 from ..workbench import Workbench
 
-REST = "the rest"
+SELECTION, REST = "the selection", "the rest"
 
 
 class Sides(NamedTuple):
@@ -49,7 +49,7 @@ def own_groups(page: Page) -> dict[str, np.ndarray]:
 
 def _named_groups(page: Page) -> dict[str, np.ndarray]:
     """The user's own come first, and keep their names."""
-    known = {"the selection": page.selection} if page.has("selection") else {}
+    known = {SELECTION: page.selection} if page.has("selection") else {}
     known |= own_groups(page)
     for result in ("subtypes", "atlas"):
         if page.has(result):
@@ -75,4 +75,6 @@ def set_table(page: Page, table: pd.DataFrame, name: str, bars: str | None = Non
     def colour(app: Workbench, chosen: str) -> None:
         app.colour(f"set:{chosen}")
 
-    return page.table(titled(page, table), name, pick="set", bars=bars, on_pick=colour)
+    table = titled(page, table)
+    hidden = ["set"] if "title" in table and table["title"].notna().all() else []
+    return page.table(table, name, pick="set", bars=bars, on_pick=colour, hidden=hidden)

@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 
 from ...core import clinical
-from ...core.palette import colours_of, group_colour
+from ...core.palette import colours_of, group_colour, told_from
 from ...core.subtypes.markers import compare_genes
 from ...plots.live import kaplan_meier
 from ..page import Page
-from .common import choose_sides, own_groups
+from .common import SELECTION, choose_sides, own_groups
 from .enrichment import show_contrast
+
+_SHORT = "selection"
 
 
 def draw(page: Page) -> None:
@@ -38,18 +40,23 @@ def draw(page: Page) -> None:
             shown.rename(columns={"selected": "first", "rest": "second"}),
             "variables",
             bars="effect",
+            hidden=["studies"],
         )
 
 
 def _survival(page: Page, sides: dict[str, np.ndarray]) -> None:
-    codes = np.select(list(sides.values()), range(len(sides)), -1)
-    groups = pd.Series(pd.Categorical.from_codes(codes, list(sides)), page.studies.index)
     own = dict.fromkeys([*own_groups(page), *sides])
     colours = {name: group_colour(code) for code, name in enumerate(own)}
     for kind in filter(page.has, ("atlas", "subtypes")):
         known = colours_of(getattr(page, kind).labels)
         colours |= {name: known[name] for name in known.keys() - page.groups.keys()}
-    groups.attrs["colours"] = colours
+    first, second = sides
+    # The table of numbers at risk has room for "selection", but not for "the selection".
+    names = [_SHORT if name == SELECTION and _SHORT not in sides else name for name in sides]
+    codes = np.select(list(sides.values()), range(len(sides)), -1)
+    groups = pd.Series(pd.Categorical.from_codes(codes, names), page.studies.index)
+    pair = colours[first], told_from(colours[first], colours[second])
+    groups.attrs["colours"] = dict(zip(names, pair, strict=True))
     result = clinical.survival(page.studies, groups, page.endpoint, horizon=page.horizon)
     page.text(result.explanation, "empty")
     if len(result.curves):

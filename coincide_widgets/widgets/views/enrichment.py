@@ -1,19 +1,23 @@
 """Gene sets ranked for the selected patients against the rest."""
 
+from typing import cast
+
 from ...analysis.tables import enrichment_by_subtype
 from ...core.enrichment import Enrichment
 from ...core.enrichment.scores import SLIVER
+from ...core.gene_sets import GeneSets
 from ...core.prepare.text import count
-from ...io import read_gene_sets
+from ...io import fetch, read_gene_sets
 from ..page import Page
 from ..workbench import Workbench
 from .common import set_table, titled
 
 _REPORT_SETS = 200  # for each subtype
+_TOO_FEW = "the others lack three patients on each side"
 _READING = (
-    "Effect is Hedges' g of GSVA scores, pooled over studies; agree is how many of those studies "
-    "point the same way; coverage is the share of the set's genes measured. The FDR is "
-    "descriptive, because the same expression drew the map."
+    "Effect is Hedges' g of GSVA scores against the other patients, pooled over studies; agree is "
+    "how many of those point the same way; coverage is the share of the set's genes measured. The "
+    "FDR is descriptive, because the same expression drew the map."
 )
 
 
@@ -22,6 +26,8 @@ def draw(page: Page) -> None:
         _draw_for_report(page)
         return
     page.file("Gene sets (GMT or GMX)", label="Gene sets", on_change=_use_file)
+    if not page.has("gene_sets"):
+        page.button("hallmark", label="Download Hallmark", primary=False, on_click=_download)
     scores = page.scores
     show_contrast(page, page.cached(scores.contrast, page.selection), "enrichment")
     page.text(" ".join(scores.notes), "note")
@@ -38,7 +44,8 @@ def show_contrast(page: Page, result: Enrichment, name: str) -> None:
         table = table[(table["effect"] > 0) == (direction == "up")]
     studies = count(len(page.studies), "study", "studies")
     page.text(
-        f"{result.studies_counted} of {studies} have three patients on each side, and count."
+        f"Compared within {result.studies_counted} of {studies}"
+        + (f": {_TOO_FEW}." if result.studies_counted < len(page.studies) else ".")
         + ("" if page.offline else " Click a set to colour the map by it."),
     )
     coverage = result.table["coverage"].median()
@@ -72,6 +79,14 @@ def _draw_for_report(page: Page) -> None:
             titled(page, strongest_first.head(_REPORT_SETS)), "enrichment_by_subtype", bars="effect"
         )
         page.text(f"Up to {_REPORT_SETS} sets for each subtype. {_READING}", "note")
+
+
+def _download(app: Workbench) -> None:
+    def work() -> str:
+        app.use_gene_sets(cast("GeneSets", fetch("hallmark")))
+        return ""
+
+    app.in_background("Downloading gene sets", work)
 
 
 def _use_file(app: Workbench, path: str) -> None:

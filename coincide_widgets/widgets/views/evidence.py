@@ -4,6 +4,7 @@ from functools import partial
 
 import pandas as pd
 
+from ...core.prepare.text import percent
 from ...core.subtypes import Evidence, Subtypes
 from ...plots.subtypes import stability
 from ..page import Page
@@ -35,7 +36,7 @@ def _levels(page: Page, subtypes: Subtypes) -> None:
         "level": [f"{at}{' ★' * best}" for at, best in levels["suggested"].items()],
         "threshold": levels["threshold"].map("{:.3f}".format),
         "subtypes": levels["subtypes"],
-        "assigned (%)": (100 * levels["assigned"]).round().astype(int),
+        "assigned": levels["assigned"].map(percent),
         "studies": levels["studies"],
         "replication (z)": levels["replication"].round().astype("Int64"),
         "resampled": levels["stability"].round(2),
@@ -98,6 +99,7 @@ def _results(page: Page, evidence: Evidence, subtypes: Subtypes) -> None:
     page.text(f"Chance is the mean of {len(evidence.null_edges)} shuffled collections.", "note")
     if not evidence.leave_one_out.empty:
         page.figure(stability(evidence, subtypes.colours), "stability")
+        page.text("A dot is one study left out. Near 1, the subtype does not rest on it.", "note")
 
 
 def _studies(page: Page, subtypes: Subtypes) -> None:

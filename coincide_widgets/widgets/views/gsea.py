@@ -38,6 +38,7 @@ def _draw_gsea(page: Page) -> None:
     page.figure(running_sum(result, name), "running_sum")
     columns = ["set", "score", "normalised", "descriptive_fdr"]
     set_table(page, table[columns], "gsea", "score")
+    page.text(f"The leading edge of {name}, which are the genes behind its score:")
     page.copyable(" ".join(result.leading_edge(name)), "Copy this set's leading edge")
     named = f"Scores are for {sides.first} against {sides.second}."
     page.text(f"{named} Click a set to see its running sum. {result.headline()}", "note")

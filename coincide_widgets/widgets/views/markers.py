@@ -5,6 +5,7 @@ import warnings
 import pandas as pd
 
 from ...core.errors import InputError
+from ...core.palette import colours_of
 from ...core.subtypes.markers import TARGET_EFFECT, Markers, markers
 from ...io import read_gene_list
 from ...plots.markers import marker_forest, marker_heatmap
@@ -33,11 +34,12 @@ def draw(page: Page) -> None:
         page.table(rows[["group", *_COLUMNS]], "markers", bars="effect")
         page.text(f"Up to {_REPORT_GENES} markers for each subtype. {_READING}", "note")
         return
+    colours = colours_of(groups)
     if (clicked := page.picked("marker_heatmap")) is not None:
         with page.section():
-            page.figure(marker_forest(result, clicked), "heatmap_gene_by_study")
+            page.figure(marker_forest(result, clicked, colours=colours), "heatmap_gene_by_study")
     with page.section("Genes"):
-        group = _draw_genes(page, result)
+        group = _draw_genes(page, result, colours)
     with page.section(f"Gene sets among the up-markers of {group}"):
         _draw_gene_sets(page, result, group)
     with page.section("Candidate drug targets"):
@@ -54,7 +56,7 @@ def _chosen_groups(page: Page) -> tuple[pd.Series, str | None]:
     return page.subtypes.labels, page.subtypes.parameters.get("preset")
 
 
-def _draw_genes(page: Page, result: Markers) -> str:
+def _draw_genes(page: Page, result: Markers, colours: dict[str, str]) -> str:
     group = page.choice("Group", result.groups)
     kinds = {"up": "Up-markers", "down": "Down-markers", "all": "All genes"}
     kind, rows = page.choice("Show", kinds), result.of(group)
@@ -66,7 +68,8 @@ def _draw_genes(page: Page, result: Markers) -> str:
         rows[_COLUMNS], "markers", pick="gene", bars="effect", on_pick=_colour_by_gene
     )
     page.text("Click a gene to see it study by study, and to colour the map by it.")
-    page.figure(marker_forest(result, gene or rows["gene"].iloc[0], group), "gene_by_study")
+    forest = marker_forest(result, gene or rows["gene"].iloc[0], group, colours=colours)
+    page.figure(forest, "gene_by_study")
     page.text(" ".join([_READING, *result.notes]), "note")
     return group
 

@@ -36,7 +36,11 @@ def draw(page: Page) -> None:
     page.figure(matched_maps(matching, chosen, side), "matched_maps", pick="choice")
     pairs = matching.table if chosen is None else matching.table[matching.table[side] == chosen]
     if chosen is None:
-        page.text("Click a cluster on either map to light its match on the other.", "note")
+        page.text(
+            "The second map's clusters have the colours of their best matches. Click a cluster on "
+            "either map to light its match on the other.",
+            "note",
+        )
     if pairs.empty:
         subject = "No cluster has a" if chosen is None else f"{chosen} of the {side} map has no"
         advice = " For a small cohort, use New patients instead." if chosen is None else ""

@@ -35,13 +35,15 @@ def draw(page: Page) -> None:
         slider=True,
         on_change=lambda app, bandwidth: app.rebuild_map(bandwidth=float(bandwidth)),
     )
-    phenotype = _phenotype(page)
     page.button(
         "Default bandwidth",
+        label="Default",
         on_click=lambda app: app.rebuild_map(bandwidth=None),
         enabled=atlas.recipe.bandwidth is not None,
         primary=False,
     )
+    page.end_row()
+    phenotype = _phenotype(page)
     quality = atlas.quality(phenotype)
     scores = quality.summary()["score"]
     page.facts({"Clusters": str(len(atlas.names))} | scores.map("{:.2f}".format).to_dict())

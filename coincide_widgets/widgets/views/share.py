@@ -22,7 +22,10 @@ def draw(page: Page) -> None:
     if not page.offline:
         with page.section("Keep and share"):
             offer(page, _ANALYSIS)
-            page.text("Holds all your data; cw.reopen(path) opens it.", "note")
+            page.text(
+                "Holds all your data. The screen of files opens it, as does cw.reopen(path).",
+                "note",
+            )
             offer(page, _REPORT)
             page.text(
                 "One page to pass on, without sample IDs, clinical columns or your selection.",

@@ -23,7 +23,7 @@ def draw(page: Page) -> None:
     pairs = pd.concat([studies.duplicates, studies.replicates], ignore_index=True)
     if len(pairs) and not page.offline:
         with page.section("Samples that seem to be of one patient"):
-            page.table(pairs, "duplicates")
+            page.table(pairs, "duplicates", hidden=["runner_up"])
 
 
 def _draw_quality(page: Page) -> None:
@@ -61,4 +61,6 @@ def _draw_quality(page: Page) -> None:
         "note",
     )
     table = quality.reset_index().loc[~studies.counted, ["study", "sample", "reason", "likeness"]]
-    page.table(table.assign(row=table.index), "not_counted", pick="row", on_pick=select)
+    page.table(
+        table.assign(row=table.index), "not_counted", pick="row", on_pick=select, hidden=["row"]
+    )

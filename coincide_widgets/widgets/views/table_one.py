@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ...core.clinical import table_one
 from ...core.clinical.columns import variables
+from ...core.clinical.table_one import P, TableOne
 from ..page import Page
 from ..workbench import Workbench
 from .clinical import choose_groups
@@ -18,7 +19,8 @@ def draw(page: Page) -> None:
     names = list(dict.fromkeys(known))
     columns = page.choices("Variables", names, names[:_AT_FIRST]) if names else []
     result = page.cached(table_one, page.studies, groups, columns, seed=page.seed)
-    page.table(result.table.reset_index(allow_duplicates=True), "table_one")
+    table = result.table.reset_index(allow_duplicates=True)
+    page.table(table, "table_one", hidden=["variable", P], headings=_headings(result))
     page.text(" ".join(result.footnotes), "note")
 
     def write(_: Workbench, path: Path) -> Path:
@@ -27,3 +29,11 @@ def draw(page: Page) -> None:
 
     offer(page, Output("Write table", "Write table as", "table1.html", write))
     page.text("A word processor opens the page with its layout. Name it .csv for CSV.", "note")
+
+
+def _headings(result: TableOne) -> list[str]:
+    """Each row's variable with its p, which in a last column would be out of sight."""
+    tests = result.table.iloc[:, -1].droplevel("level")
+    first = tests.groupby(level="variable", sort=False).transform("first")
+    signed = {p: f"< {p[1:]}" if p.startswith("<") else f"= {p}" for p in first}
+    return [f"{name}, p {signed[p]}" if p else name for name, p in first.items()]

@@ -83,7 +83,7 @@ def _show(page: Page, result: Validation) -> None:
     page.text(" ".join(result.notes), "note")
     if result.table["markers"].notna().any():
         table = result.table.reset_index().rename(columns=lambda name: name.replace("igp", "IGP"))
-        page.table(table, "validation")
+        page.table(table, "validation", hidden=["IGP_p", "markers_p", "distinct_p"])
         page.text(_READING, "note")
     if result.survival is not None:
         with page.section(f"Survival in {result.study}"):
@@ -97,6 +97,6 @@ def _show(page: Page, result: Validation) -> None:
         with page.section("Already in the reference"):
             page.table(result.already_known, "already_known")
     with page.section("Patients"):
-        page.table(result.calls, "validation_calls")
+        page.table(result.calls, "validation_calls", hidden=["correlation"])
     with page.section("Methods"):
         page.copyable(result.methods(), "Copy methods")
