@@ -8,7 +8,12 @@ CBIOPORTAL = "https://datahub.assets.cbioportal.org/{}.tar.gz"
 GEO_TABLE = "https://www.ncbi.nlm.nih.gov/geo/query/acc.cgi?targ=self&acc={}&form=text&view=data"
 _GEO_FILE = "https://www.ncbi.nlm.nih.gov/geo/download/?type=rnaseq_counts"
 GEO_COUNTS = _GEO_FILE + "&acc={}&format=file&file={}"
-GEO_GENES = _GEO_FILE + "&format=file&file=Human.GRCh38.p13.annot.tsv.gz"
+GEO_GENES = "Human.GRCh38.p13.annot.tsv.gz"
+# The second has met programs with a CAPTCHA, so GEOquery asks in this order too.
+GEO_GENE_TABLES = [
+    f"https://ftp.ncbi.nlm.nih.gov/geo/rnaseq_counts/annot/{GEO_GENES}",
+    f"{_GEO_FILE}&format=file&file={GEO_GENES}",
+]
 _XENA = "https://tcga-xena-hub.s3.us-east-1.amazonaws.com/download/"
 # Expression, then the curated endpoints of Liu et al. 2018, then the other clinical data.
 XENA = {

@@ -83,7 +83,9 @@ def _described(folder: Path, metas: list[Path]) -> dict[str, list[Path]]:
         except InputError:
             continue
         path = folder / fields.get("data_filename", "")
-        if path.is_file() and path.parent == folder:
+        # The portal knows a profile by its ID, whatever its file is called.
+        other = re.search("^mirna|_normals", fields.get("stable_id", ""))
+        if path.is_file() and path.parent == folder and not other:
             kind = f"{fields.get('genetic_alteration_type')} {fields.get('datatype')}"
             by_type[kind.upper()].append(path)
     if not by_type:

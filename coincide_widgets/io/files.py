@@ -75,7 +75,8 @@ def sample_names(paths: Sequence[Path]) -> list[str]:
     folders = [
         re.sub(r"(?i)[-._](?:quant|salmon|kallisto|rsem)$", "", p.parent.name) for p in paths
     ]
-    for candidates in (names, folders):
+    above = [path.parent.parent.name for path in paths]
+    for candidates in (names, folders, above):
         if all(candidates) and len(set(candidates)) == len(paths):
             return candidates
     return [str(path) for path in paths]

@@ -51,8 +51,7 @@ def _counted(accession: str, series: list[Path], folder: str) -> dict[Path, Stud
         return {}
     notes: list[str] = [Note("Took the counts that NCBI computed from the reads.", "NCBI counts")]
     try:
-        name = addresses.GEO_GENES.rpartition("=")[2]
-        platforms = {"": download(addresses.GEO_GENES, "geo", name, check=_by_gene)}
+        platforms = {"": _gene_table()}
     except InputError as error:
         text = f"{error} The genes keep their Entrez IDs."
         note = advising(text, "genes unnamed", argument="hgnc", advice="hgnc=True names them.")
@@ -67,6 +66,14 @@ def _counted(accession: str, series: list[Path], folder: str) -> dict[Path, Stud
                 name_and_role(path)[0], [counts], [path], platforms=platforms, notes=notes, keep=own
             )
     return studies
+
+
+def _gene_table() -> Path:
+    first, second = addresses.GEO_GENE_TABLES
+    try:
+        return download(first, "geo", addresses.GEO_GENES, check=_by_gene)
+    except NotOnServer:
+        return download(second, "geo", addresses.GEO_GENES, check=_by_gene)
 
 
 def _first_line(path: Path) -> str:

@@ -70,7 +70,7 @@ def read_quantifications(paths: Sequence[Path], measure: str | None = None) -> R
         for at, path in enumerate(paths):
             cells = _one_sample(path, measure)[0] if at else first
             same = len(cells) == len(first) and cells.index.isin(first.index).all()
-            if not same or cells.name != first.name:
+            if not same or key_of(cells.name) != key_of(first.name):
                 raise InputError(
                     f"{path} ({len(cells):,} rows of {cells.name}) and {paths[0]} ({len(first):,} "
                     f"of {first.name}) differ. One is cut short, or from another program or index."

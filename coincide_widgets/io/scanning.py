@@ -9,13 +9,13 @@ from ..core.errors import InputError
 from ..core.notes import Note
 from ..core.prepare.columns import named_statistics
 from ..core.prepare.endpoints import find_endpoints, is_endpoint_name
-from ..core.prepare.layout import has_genes, is_annotation, samples_axis
+from ..core.prepare.layout import has_genes, is_annotation, samples_axis, split_annotation
 from ..core.prepare.text import as_text, key_of, numbers_in, some
 from .cbioportal import cbioportal_files
 from .clinical import has_rows
 from .files import extension, read_bytes, reading, stem, whole_lines
 from .formats import identify
-from .quantifiers import TX2GENE_NAME
+from .quantifiers import TX2GENE_NAME, are_transcripts
 from .run_folder import is_result
 from .studies import StudyFiles
 from .tables import CLINICAL_NAME, distinct_columns, parse_any_table
@@ -34,6 +34,7 @@ _ROLE_WORDS = {
 }
 _STUDY_FORMATS = {"gct", "series matrix", "soft", "featureCounts", "r", "h5ad", "lanes", "illumina"}
 _BY_SAMPLE = {"sample counts": "counts", "quantification": "quantified", "rcc": "rcc", "cel": "cel"}
+_PROGRAMS = r"(?i)(?:salmon|kallisto|rsem|star|htseq|quant|counts)[-_a-z]*$"
 _DATA_EXTENSIONS = {"tsv", "csv", "xlsx", "xls", "parquet", "gct", "rda", "rdata", "rds", "h5ad"}
 _NEVER_DATA = re.compile(
     r"(?i)^(?:readme|licen[cs]e|manifest|md5|requirements)|centroid|manifest\."
@@ -64,6 +65,10 @@ def name_and_role(path: Path) -> tuple[str, str]:
 
 def _visible(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$", "__")))
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    return [path for path in _visible(folder) if path.is_dir()]
 
 
 def _role(path: Path) -> str:
@@ -115,6 +120,8 @@ def _table_role(path: Path) -> str:
     rows = as_text(table.iloc[:, 0]).rename(table.columns[0])
     names = as_text(name for name in table.columns[1:] if not is_annotation(name))
     axis = samples_axis(rows, names, set())[0] if len(names) else ""
+    if are_transcripts(rows) and table.shape[1] < 5 and split_annotation(table, [])[0].empty:
+        return "tx2gene"
     if axis == "rows" and has_genes(names):
         return "loose matrix"
     words = [name for name in names[:60] if len(numbers_in(table[name])[1]) > len(table) / 2]
@@ -143,18 +150,20 @@ def scan(folder: Path, *, inner: bool = False) -> Contents:
     for path in rest:
         roles[_role(path)].append(path)
     contents = Contents(portal, roles["gene sets"], next(iter(roles["hgnc"]), None))
-    subfolders = [path for path in _visible(folder) if path.is_dir()]
     homes: dict[int, str] = {}
-    for subfolder in [] if inner and contents.studies else subfolders:
+    for subfolder in [] if inner and contents.studies else _subfolders(folder):
         if counts := _lone_counts(subfolder):
             roles[_role(counts)].append(counts)
-        elif tables := _clinical_only(subfolder):
-            roles["clinical"] += tables
-        elif not inner:
+        elif side_files := _side_files(subfolder):
+            for path, role in side_files.items():
+                roles[role].append(path)
+        elif not inner or any(map(_lone_counts, _subfolders(subfolder))):
             found = scan(subfolder, inner=True)
             contents.studies += found.studies
             contents.gene_sets += found.gene_sets
             contents.notes += found.notes if found.studies else []
+            if not found.studies and not found.gene_sets and _visible(subfolder):
+                roles[""].append(subfolder)
             homes |= {id(study): subfolder.name for study in found.studies}
     names = [study.name for study in contents.studies]
     for study in contents.studies:
@@ -195,20 +204,25 @@ def _only(paths: list[Path]) -> Path | None:
     return paths[0] if len(paths) == 1 else None
 
 
-def _lone_counts(folder: Path) -> Path | None:
+def _lone_counts(folder: Path, deeper: bool = True) -> Path | None:
     """The one file of expression in a sample's own folder, as GDC, STAR and salmon lay them out."""
     named = r"(?i)count|PerGene|quant.*\.sf|abundance.*\.tsv|\.results"
-    files = _by_gene([p for p in _visible(folder) if p.is_file() and re.search(named, p.name)])
+    files = [p for p in _visible(folder) if p.is_file() and re.search(named, p.name)]
+    files = _by_gene([path for path in files if not _NEVER_DATA.search(path.name)])
+    if not files and deeper:
+        # A pipeline may give each of its programs a folder within the sample's.
+        own = [p for p in _subfolders(folder) if re.match(_PROGRAMS, p.name)]
+        files = list(filter(None, (_lone_counts(path, False) for path in own)))
     return files[0] if len(files) == 1 and _role(files[0]) in _BY_SAMPLE else None
 
 
-def _clinical_only(folder: Path) -> list[Path]:
-    """The tables of a folder that holds nothing else, as the GDC packs them."""
-    if not folder.name.startswith("clinical") or not (folder / "clinical.tsv").is_file():
-        return []
+def _side_files(folder: Path) -> dict[Path, str]:
+    """The roles in a folder of clinical tables or references, which serve the studies beside it."""
+    if not re.search(r"(?i)clin|pheno|meta|annot|^ref|index|resource", folder.name):
+        return {}
     roles = {path: _role(path) for path in _visible(folder) if path.is_file()}
-    alone = set(roles.values()) <= {"clinical", ""}
-    return [path for path, role in roles.items() if role and alone]
+    serving = {"clinical", "tx2gene", "cdf"}
+    return roles if set() < set(roles.values()) - {""} <= serving else {}
 
 
 def _by_gene(paths: list[Path]) -> list[Path]:

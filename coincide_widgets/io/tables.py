@@ -76,7 +76,7 @@ def _label_column(table: pd.DataFrame) -> int:
     if is_heading(corner) or len(words) > len(top) / 2:
         return 0
     like_a_sample = re.sub(r"\d+", "0", corner) == re.sub(r"\d+", "0", str(table.columns[1]))
-    values = like_a_sample or (numbers % 1 > 0).mean() > 0.5
+    values = like_a_sample or measure_rank(corner) is not None or (numbers % 1 > 0).mean() > 0.5
     if values or not corner:
         worded = [
             at
@@ -93,7 +93,8 @@ def _label_column(table: pd.DataFrame) -> int:
 
 
 def _unfit_as_names(cells: pd.Series) -> tuple[bool, bool]:
-    return cells.nunique() < len(cells) / 2, key_of(cells.name) in ("accession", "description")
+    secondary = key_of(cells.name) in ("accession", "description", "transcriptids")
+    return cells.nunique() < len(cells) / 2, secondary
 
 
 def labelled(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

@@ -249,6 +249,8 @@ def test_a_cbioportal_study_is_what_its_meta_files_name(server, matrix):
         "meta_mutations.txt": meta("MUTATION_EXTENDED", "MAF", "data_mutations.txt"),
         "meta_n.txt": meta("MRNA_EXPRESSION", "CONTINUOUS", "data_mrna_seq_normal_samples.txt"),
         "data_mrna_seq_normal_samples.txt": other,
+        "meta_a.txt": meta("MRNA_EXPRESSION", "CONTINUOUS", "a_seq.txt") + "stable_id: mirna\n",
+        "a_seq.txt": other,
         "normals/meta_study.txt": "",
         "normals/meta_mrna.txt": meta("MRNA_EXPRESSION", "CONTINUOUS", "data_mrna.txt"),
         "normals/data_mrna.txt": other,
@@ -284,9 +286,10 @@ def test_an_rna_seq_series_takes_the_counts_of_ncbi(server):
     counts = b"GeneID\tGSM1\tGSM2\tGSM3\n7157\t100\t200\t30\n2099\t900\t0\t70\n"
     name = "GSE7_raw_counts_GRCh38.p13_NCBI.tsv.gz"
     server.put(addresses.GEO_COUNTS.format("GSE7", name), gzip.compress(counts))
-    server.put(addresses.GEO_GENES, b"<html>Are you a robot?</html>")
+    on_ftp, on_the_web = addresses.GEO_GENE_TABLES
+    server.put(on_the_web, b"<html>Are you a robot?</html>")
     assert list(cw.fetch("GSE7").shared_genes) == ["7157", "2099"]
-    server.put(addresses.GEO_GENES, b"GeneID\tSymbol\tDescription\n2099\tESR1\ta\n7157\tTP53\tb\n")
+    server.put(on_ftp, b"GeneID\tSymbol\tDescription\n2099\tESR1\ta\n7157\tTP53\tb\n")
     first, second = studies = cw.fetch("GSE7")
     assert first.expression.loc["TP53", "GSM1"] == pytest.approx(np.log2(100.5e6 / 1001))
     assert (list(first.clinical["age"]), list(second.expression)) == ([50, 60], ["GSM3"])

@@ -203,3 +203,23 @@ def test_a_folder_of_arrays_and_what_can_be_wrong_with_it(cel, write, tmp_path):
     ]:
         with pytest.raises(cw.InputError, match=words):
             cw.io.read_cel(tmp_path / "whole", write("wrong.cdf", wrong))
+
+
+@pytest.mark.parametrize(
+    ("place", "table"),
+    [
+        ("quants/{}_quant", "ref/tx2gene.tsv"),
+        ("{}/salmon", "gencode_map.tsv"),
+        ("results/salmon/{}", "tx2gene.tsv"),
+    ],
+)
+def test_salmon_folders_as_pipelines_lay_them_out(real, write, tmp_path, place, table):
+    for folder in (real / "salmon").iterdir():
+        write(f"{place.format(folder.name)}/quant.sf", (folder / "quant.sf").read_bytes())
+        write(f"{place.format(folder.name)}/lib_format_counts.json", "{}")
+    write(table, (real / "tx2gene.tsv").read_bytes())
+    write("old/notes.txt", "To do")
+    (study,) = studies = cw.load(tmp_path)
+    plain = cw.read_study(real / "salmon", tx2gene=real / "tx2gene.tsv")
+    assert study.expression.equals(plain.expression)
+    assert studies.notes[0].facts["files"] == ["old"]

@@ -259,3 +259,17 @@ def test_the_shape_of_the_values_gives_the_scale(values, kind, transform):
     study = cw.Study("A", pd.DataFrame(values).rename(index="G{}".format, columns="S{}".format))
     assert (study.scale.kind, study.scale.transform) == (kind, transform)
     assert cw.Study("A", study.expression).scale.transform == "none"
+
+
+def test_full_width_letters_are_plain_ones(write):
+    text = (TYPED / "code_class.csv").read_text()
+    wide = text.replace("Endogenous", "".join(chr(ord(c) + 0xFEE0) for c in "Endogenous"), 1)
+    read = cw.read_study(write("code_class.csv", wide)).expression
+    assert_frame_equal(read, cw.read_study(TYPED / "code_class.csv").expression)
+
+
+@pytest.mark.parametrize("table", [CLEAN, CLEAN.T])
+def test_numbers_with_a_unit_are_refused_and_not_dropped(table):
+    name = table.columns[7]
+    with pytest.raises(cw.InputError, match=f"'{name}' has '.* ng'"):
+        cw.Study("A", table.assign(**{name: table[name].map("{} ng".format)}))

@@ -39,3 +39,7 @@ def test_counts_are_found_whole_fractional_and_logged(shared, name):
         counts = random.poisson((2**counts - 1) * depths).astype(float)
     for values in (counts, counts * random.uniform(0.9, 1.1, counts.shape)):
         assert kinds(values) == ["counts", "log counts"]
+
+
+def test_normalised_counts_of_chosen_genes_are_not_normalised_again(shared):
+    assert kinds(values_of(shared, "leukemia-aml/TCGA_LAML")) == ["unlogged", "log"]

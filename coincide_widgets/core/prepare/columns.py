@@ -23,7 +23,8 @@ _MEASURES = [
         r"(?:avg|mean)?(?:signal|intensity)|(?:norm(?:ali[sz]ed)?)?(?:counts?|expression)|value|tpm",
         r"(?:log2?)?(?:[fr]pkm(?:uq)?|[tcr]pm|rsem|abundance|scaledestimate|vst|rlog|normali[sz]ed)",
         r"detection\w*|pval(?:ue)?s?|\w*(?:stderr|stdev|beads)|narrays|m(?:in|ax)"
-        r"signal|(?:eff(?:ective)?|median)?length\w*|coverage|(?:abs)?call|flags?|zscore",
+        r"signal|(?:eff(?:ective)?|median)?length\w*|coverage|(?:abs)?call|flags?|zscore"
+        r"|sd|sem?|stddev|err(?:or)?|cv",
     )
 ]
 _STATISTIC = re.compile(
@@ -122,9 +123,15 @@ def _are_measures(grid: dict[str, dict[str, int]], cells: np.ndarray) -> bool:
     first, *others = (cells[:, [columns[name] for name in samples]] for columns in grid.values())
     numbered = len({re.sub(r"\d", "", label) for label in grid}) == 1
     return all(
-        _form(first) != _form(other) or (not numbered and _restates(first, other))
+        _form(first) != _form(other)
+        or (not numbered and (_restates(first, other) or _of_another_kind(first, other)))
         for other in others
     )
+
+
+def _of_another_kind(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether only one of the two has the genes' levels, as beside z-scores or log p-values."""
+    return bool(_off_profile(first, second).all() or _off_profile(second, first).all())
 
 
 def _form(cells: np.ndarray) -> tuple[bool, bool]:
@@ -153,9 +160,11 @@ def _restates(first: np.ndarray, second: np.ndarray) -> bool:
 
 
 def _ranked(grid: dict[str, dict[str, int]], cells: np.ndarray) -> list[str]:
-    def rank(label: str) -> tuple[bool, int, float, bool, bool]:
-        named, (shares, whole) = measure_rank(label), _form(cells[:, list(grid[label].values())])
-        return shares, -len(grid[label]), 1.5 if named is None else named, not whole, bool(label)
+    def rank(label: str) -> tuple[bool, int, float, bool, bool, float]:
+        own = cells[:, list(grid[label].values())]
+        named, (shares, whole) = measure_rank(label), _form(own)
+        named_rank, negative = 1.5 if named is None else named, round(float(np.mean(own < 0)), 1)
+        return shares, -len(grid[label]), named_rank, not whole, bool(label), negative
 
     return sorted(grid, key=rank)
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..notes import advising
-from .statuses import CENSOR_WORDS, Reading, read_status, split_legend
+from .statuses import CENSOR_WORDS, Reading, read_status, says_who_died, split_legend
 from .text import as_text, numbers_in, some, words_of
 
 MONTHS_IN = {"days": 12 / 365.25, "weeks": 84 / 365.25, "months": 1.0, "years": 12.0}
@@ -63,6 +63,16 @@ _TITLES = {
     "css": "cancer-specific survival",
     "ttp": "freedom from progression",
 }
+# What a status may be headed by, beside words that change nothing of its subject.
+_SUBJECTS = {
+    "os": r"alive|living|survived|dead|death|died|deceased|mortality|exitus",
+    "rfs": r"relapsed?|recurred|recurrence|remission",
+    "pfs": r"progress(?:ed|ion)",
+    "mfs": r"metasta(?:sis|ses|sised|sized)",
+    "efs": r"event",
+}
+_ASIDES = "patient|subject|still|is|was|has|had|any|or|last|follow|up|followup|fu|contact|current"
+_ASIDES += "|y|n|yes|no|not|without|free|status|flag|event|" + "|".join(sorted(_FILLERS))
 _LAST_CONTACT = {"followup", "fu", "lastfollowup", "lastcontact", "lastfu", "lastknownalive"}
 _ORIGINS = {"diagnosis", "surgery", "randomisation", "randomization", "enrolment", "enrollment"}
 
@@ -184,10 +194,27 @@ def find_endpoints(clinical: pd.DataFrame) -> dict[str, Endpoint]:
     start = next((c.name for c in columns if c.role == "date" and c.stem in _ORIGINS), "")
     found = {}
     for name, group in groups.items():
+        if name in _SUBJECTS and not any(column.role == "status" for column in group):
+            worded = _worded_statuses(clinical, name)
+            group = [c for c in group if c.name not in [w.name for w in worded]] + worded
         endpoint = _pair(name, group, start)
         if endpoint is not None:
             found[name] = endpoint
     return found | _xena_endpoints(clinical)
+
+
+def _worded_statuses(clinical: pd.DataFrame, name: str) -> list[_Column]:
+    """Columns that ask in plain words about this endpoint's event, or answer in them."""
+    found = []
+    for heading, cells in clinical.items():
+        words = words_of(split_legend(str(heading))[0])
+        subject = [word for word in words if not re.fullmatch(f"{_ASIDES}|{name}", word)]
+        subject = subject or [word for word in words if word == "event"]
+        asks = subject and all(re.fullmatch(_SUBJECTS[name], word) for word in subject)
+        answers = name == "os" and "cause" not in words and says_who_died(cells) is not None
+        if answers or (asks and 0 < cells.nunique() <= 4 and _coded(cells)):
+            found.append(_Column(str(heading), name, "", "status", True))
+    return found
 
 
 def _columns(clinical: pd.DataFrame) -> list[_Column]:
@@ -263,14 +290,15 @@ def choose_endpoints(
         )
     endpoints = find_endpoints(clinical)
     if not endpoints and not given:
-        halves = [c.name for c in _columns(clinical) if c.role == "time" and c.stem in _ENDPOINTS]
-        if halves:
+        times = [c for c in _columns(clinical) if c.role == "time" and c.stem in _ENDPOINTS]
+        if halves := [column.name for column in times]:
+            name = _ENDPOINTS[times[0].stem]
             note = advising(
                 f"Found no status column for {some(halves)}.",
                 "no status",
                 argument="endpoints",
                 advice="Name it as in "
-                f"endpoints={{'os': {{'time': {halves[0]!r}, 'status': ...}}}}.",
+                f"endpoints={{{name!r}: {{'time': {halves[0]!r}, 'status': ...}}}}.",
                 columns=halves,
             )
             notes.append(note)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..errors import InputError
 from .genes import KINDS, symbol_and_id
-from .text import as_text, count, key_of, matches, numbers_in, some
+from .text import are_amounts, as_text, count, key_of, matches, numbers_in, some
 
 # Column names, as `key_of` gives them, best first.
 SYMBOL_COLUMNS = [
@@ -33,13 +33,18 @@ _ANNOTATION = {
 FACTS = {
     *("age", "sex", "gender", "stage", "grade", "group", "class", "batch", "cohort", "subtype"),
     *("cluster", "label", "response", "treatment", "purity", "ploidy", "bmi", "weight", "size"),
-    *("nodes", "score", "status", "time", "event"),
+    *("nodes", "score", "status", "time", "event", "race", "smoking", "height", "gleason"),
+    *("ecog", "kps", "karnofsky", "tmb", "npi", "ipi", "ldh", "msi"),
 }
 _SAMPLE_HEADINGS = ("sample", "sampleid", "samples", "samplename", "patient", "patientid")
 _TALLIES = (
-    r"(?i:total|sum|grand total)|"
+    r"(?i:sum|(?:grand )?total(?:[ _.]?(?:reads|counts?))?|lib(?:rary)?[ _.]?size|unassigned_\w+)|"
     r"N_(?:unmapped|multimapping|noFeature|ambiguous)"
     r"|(?:__)?(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+)
+_EXPRESSION_TAG = r"rna|mrna|exp|expr|expression|gex|gene|tpm|fpkm|counts?|log2"
+_TAGGED = re.compile(
+    rf"^(?:{_EXPRESSION_TAG})[-_.: ]+(?=\d*[a-z])|[-_.: ]+(?:{_EXPRESSION_TAG})$", re.IGNORECASE
 )
 _GENE_LIKE = re.compile(
     rf"{KINDS['Ensembl IDs']}|{KINDS['probe IDs']}|gene[-_ ]?\d+|C\d+orf\d+|[NX][MR]_\d{(6,)}"
@@ -68,13 +73,18 @@ def names_rows(column: object) -> bool:
 
 def is_gene_like(name: str) -> bool:
     """Whether this is an ID, or a symbol of one of the large families."""
-    return bool(_GENE_LIKE.fullmatch(name))
+    return bool(_GENE_LIKE.fullmatch(name) or _GENE_LIKE.fullmatch(untagged(name)))
+
+
+def untagged(name: str) -> str:
+    """``expr_TP53`` and ``TP53_tpm`` as ``TP53``."""
+    return _TAGGED.sub("", name)
 
 
 def has_genes(columns: pd.Index) -> bool:
     """Whether a table with samples in rows holds expression, and not only a few markers."""
     genes = sum(is_gene_like(name) or bool(symbol_and_id(name)) for name in columns[:5000])
-    symbols = columns.str.fullmatch(r"[A-Za-z][A-Za-z\d.-]{1,11}")
+    symbols = columns.map(untagged).str.fullmatch(r"[A-Za-z][A-Za-z\d.-]{1,11}")
     return genes >= 20 or (genes >= 2 and symbols.sum() >= max(12, len(columns) / 2))
 
 
@@ -101,7 +111,7 @@ def split_annotation(table: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFram
         if numeric[dtype] or described[position]:
             continue
         numbers, words = numbers_in(table.iloc[:, position])
-        if len(words) > numbers.count():
+        if len(words) > numbers.count() and not are_amounts(words):
             described[position] = True
         elif len(words):
             raise InputError(

@@ -8,13 +8,14 @@ import pandas as pd
 
 from ..errors import InputError
 from ..notes import Note, advising
-from .endpoints import MONTHS_IN, Endpoint, status_reading
+from .endpoints import MONTHS_IN, Endpoint, last_contacts, status_reading
 from .statuses import meanings_of
 from .text import UNKNOWN, as_list, as_text, count, numbers_in, some
 
 _LONGEST_MONTHS = 1200
 # Times are taken to be missing because of the status when one side lacks this much more of them.
 _LOPSIDED = 0.2
+_PLACEHOLDERS = (0, 999, 9999, 99999)
 
 
 def read_outcomes(
@@ -48,6 +49,15 @@ def _read_outcome(
         died = np.isfinite(death)
         # The last contact of a patient known to have died is not her time of death.
         time, event = death.where(died | (event == 1), time), event.mask(died, 1.0)
+    columns = " and ".join(filter(None, (endpoint.death, endpoint.time)))
+    if not endpoint.death and not endpoint.start:
+        time = time.mask(_placeholders(numbers_in(clinical[endpoint.time])[0], event))
+        contacts = [(c, unit) for unit in MONTHS_IN for c in last_contacts(clinical, unit)]
+        if contacts and (event == 0).any() and time[event == 0].isna().all():
+            # A time to the event exists only for those who had it. The rest were last seen without.
+            contact, unit = contacts[0]
+            seen = months_of(clinical, contact, name, replace(endpoint, unit=unit))
+            time, columns = time.mask(event == 0, seen), f"{contact} ({unit}) and {columns}"
     too_long = np.isfinite(time) & (time > _LONGEST_MONTHS)
     if too_long.sum() > time.count() / 10:
         raise InputError(
@@ -56,8 +66,7 @@ def _read_outcome(
             argument="time_unit",
             advice=f"Give its true unit, as in endpoints={{{name!r}: {{'unit': 'days'}}}}.",
         )
-    columns = " and ".join(filter(None, (endpoint.death, endpoint.time)))
-    if lost_side := _lost_side(np.isfinite(time), event):
+    if lost_side := _lost_side(np.isfinite(time) & (time >= 0), event):
         note = advising(
             f"Left out the endpoint {name}, from {columns}: {lost_side}, so its curves would be "
             "false.",
@@ -95,14 +104,24 @@ def _read_outcome(
     return outcome
 
 
+def _placeholders(times: pd.Series, event: pd.Series) -> pd.Series:
+    """Where nearly all with the event, or nearly all without, have 0 or 9999 in place of a time."""
+    found = pd.Series(False, times.index)
+    for side in (event == 0, event == 1):
+        typed = side & times.isin(_PLACEHOLDERS)
+        found |= typed & (typed.sum() >= max(3, 0.9 * times[side].count()))
+    return found
+
+
 def _lost_side(timed: pd.Series, event: pd.Series) -> str:
     """How the gaps in an endpoint depend on its status; empty if they do not."""
     sides = {"with an event": timed[event == 1], "without an event": timed[event == 0]}
     if not any(side.any() for side in sides.values()):
         return ""
     if sides["without an event"].empty:
-        blank = int((timed & event.isna()).sum())
-        lost = blank >= max(2, timed.sum() / 4)
+        blank = int(event.isna().sum())
+        lost = (timed & event.isna()).sum() >= max(2, timed.sum() / 4)
+        lost |= blank >= max(3, event.count() / 2)
         return f"only events are marked, and {blank:,} patients have no status" if lost else ""
     if sides["with an event"].empty:
         return ""

@@ -93,7 +93,7 @@ def combine_rows(
         own = [endpoint.status, endpoint.death or endpoint.time]
         for column in filter(None, own):
             chosen = pd.Series(known.loc[rows, column].to_numpy(), ids[rows])
-            combined[column] = chosen.reindex(combined.index).combine_first(combined[column])
+            combined[column] = chosen.reindex(combined.index).where(pd.notna, combined[column])
         if endpoint.death and endpoint.start:
             latest = time.fillna(-np.inf).groupby(ids).idxmax()
             combined[endpoint.time] = table[endpoint.time][latest].set_axis(latest.index)

@@ -1,31 +1,39 @@
 """Features that are not genes: facts about the samples, mutations and control probes."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from ..notes import Note, advising
 from .endpoints import is_endpoint_name
-from .layout import FACTS, is_annotation, is_gene_like
+from .layout import FACTS, is_annotation, is_gene_like, untagged
 from .shapes import whole_share
-from .text import UNKNOWN, as_text, count, matches, numbers_in, some, words_of
+from .text import UNKNOWN, are_amounts, as_text, count, matches, numbers_in, some, words_of
 
 _TAGS = {
-    "mutations": r"mut|mutation|mutations|mutated|mutant|snv",
+    "mutations": r"mut|mutations?(?:[-_ ]in)?|mutated|mutant|snv|variant|alt|altered",
     "copy_number": r"cna|cnv|cn|gistic",
-    "": r"rna|mrna|exp|expr|expression|gex",
 }
-_WILD_TYPE = {"0", "no", "false", "wt", "wildtype", "wild type", "wild-type", "negative"}
+_WILD_WORDS = {"wt", "wildtype", "wild type", "wild-type"}
+_WILD_TYPE = {"0", "no", "false", "negative", *_WILD_WORDS}
 _CONTROLS = (
     r"(?i:AFFX[-_].+|ERCC[-_]\d{5}.*|(?:POS|NEG)_[A-H](?:\(.*\))?|(?:GE_Bright|Dark)Corner\d*"
-    r"|\([-+]\).+|E1A_r60_.+|(?:Neg(?:ative)?|Pos(?:itive)?)[-_ ]?(?:Control|Ctrl|Probe).*)"
+    r"|\([-+]\).+|E1A_r60_.+|NC\d_\d{8}|3xSLv1|(?:ETG\d\d|DCP)_\d[\d_]*|SIRV\d+"
+    r"|(?:Neg(?:ative)?|Pos(?:itive)?)[-_ ]?(?:Control|Ctrl|Probe|Prb).*"
+    r"|(?:Negative|Positive)[-_ ]?\d+|(?:Blank|Empty|Spike[-_ ]?in)[-_ ]?\d*)"
+)
+_CONTROL_CLASSES = (
+    r"(?i)^(?:neg|pos)(?:ative|itive)?$|control|spike|biotin|labell?ing|hyb$|stringency"
 )
 _STYLES = {
     r"[^\W\d_]{2}[ _][^\W\d_]{2}": r"[^\W\d_]{2}[ _][^\W\d_]{2}",
     r"^[a-z]{3,}$": r"^[a-z]{2}",
     r"^[A-Z][a-z]{3,}$": r"^[A-Z][a-z]",
+    r"[a-z]{2}[A-Z][a-z]{2}|[A-Z]{3}[a-z]{4}": r"[a-z]{2}[A-Z]",
 }
+_NO_GENES = ("count", "load", "burden", "total", "rate", "type", "freq", "allele", "level")
 # So many rows at each end of a matrix are examined.
 _EDGE = 150
 _GENE_CLASSES, _REFERENCE_CLASSES = r"(?i)endogenous.{0,2}", r"(?i)housekeeping|invariant"
@@ -42,17 +50,17 @@ def split_features(
     names = as_text(table.columns)
     rest, tables = np.ones(len(names), dtype=bool), {}
     for kind, tag in _TAGS.items():
-        pattern = rf"(?i)^(?:{tag})[-_.: ]|[-_.: ](?:{tag})(?:[-_. ]status)?$"
+        after = rf"(?:[-_.: (]+(?:{tag})|(?-i:(?<=[A-Z\d])mut))(?:[-_. ]status)?\)?$"
+        pattern = rf"(?i)^(?:{tag})[-_.: ]+|{after}"
         bare = names.str.replace(pattern, "", regex=True)
         tagged = np.asarray(bare != names) & ~bare.str.contains("[_ ]")
-        tagged &= ~bare.str.lower().isin(["count", "load", "burden", "total", "rate", *FACTS])
-        if not kind:
-            names = bare.where(tagged, names) if tagged.sum() > rest.sum() / 2 else names
-        elif 0 < tagged.sum() < rest.sum():
+        tagged &= ~bare.str.lower().isin([*_NO_GENES, *FACTS])
+        if 0 < tagged.sum() < rest.sum():
             part = table.loc[:, tagged].set_axis(bare[tagged].str.upper(), axis=1)
             tables[kind] = part.apply(_mutated if kind == "mutations" else _numbers)
             rest &= ~tagged
-    table = table.set_axis(names, axis=1)
+    bare = names.map(untagged)
+    table = table.set_axis(bare if (bare != names).sum() > rest.sum() / 2 else names, axis=1)
     table = table if rest.all() else table.loc[:, rest]
     worded = np.zeros(table.shape[1], dtype=bool)
     for at in np.flatnonzero([not pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes]):
@@ -61,6 +69,8 @@ def split_features(
     if not facts.any() or facts.all():
         return table, table.iloc[:, :0], tables
     _note_facts(table.columns[facts], notes)
+    if (called := _calls(table.loc[:, facts & worded])).size:
+        tables["mutations"] = pd.concat([tables.get("mutations"), called], axis=1)
     return table.loc[:, ~facts], table.loc[:, facts], tables
 
 
@@ -107,6 +117,14 @@ def _mutated(cells: pd.Series) -> pd.Series:
     return pd.Series(np.where(gaps, np.nan if wild.any() else 0, ~wild), cells.index, float)
 
 
+def _calls(facts: pd.DataFrame) -> pd.DataFrame:
+    """The columns named after a gene that say who has its wild type, as mutations."""
+    genes = facts.columns.str.replace(r"(?i)[-_. ]status$", "", regex=True)
+    wild = [as_text(cells).str.lower().isin(_WILD_WORDS).any() for _, cells in facts.items()]
+    called = np.array(wild, dtype=bool) & genes.str.fullmatch(r"[A-Z][A-Z\d-]+")
+    return facts.loc[:, called].apply(_mutated).set_axis(genes[called], axis=1)
+
+
 def _facts(table: pd.DataFrame, worded: np.ndarray) -> np.ndarray:
     """Which columns of samples × features are not genes."""
     names, size = table.columns, table.shape[1]
@@ -118,10 +136,17 @@ def _facts(table: pd.DataFrame, worded: np.ndarray) -> np.ndarray:
     facts = worded | named
     if facts.all():
         return facts
+    # Alone among the genes, numbers with a unit are a gene that was mistyped.
+    alone = worded[1:-1] & ~named[1:-1] & ~facts[:-2] & ~facts[2:]
+    for at in (np.flatnonzero(alone) + 1).tolist():
+        facts[at] = not are_amounts(numbers_in(table.iloc[:, at])[1])
     middle = np.flatnonzero(~facts)
     middle = middle[len(middle) // 4 :][: max(1, len(middle) // 2) : max(1, len(middle) // 80)]
     usual = _numbers(pd.Series(table.iloc[:200, middle].to_numpy().ravel())).to_numpy()
-    usual = usual[np.isfinite(usual)]
+    usual = np.where(np.isfinite(usual), usual, np.nan).reshape(-1, len(middle))
+    # A few columns of codes among them must not set what is usual.
+    coded = (usual == np.rint(usual)).all(axis=0) & (usual != usual[:1]).any(axis=0)
+    usual = usual[np.isfinite(usual) & ~(coded & (coded.mean() < 0.05))]
     if not usual.size:
         return facts
     fractional = len(table) >= 8 and whole_share(usual) < 0.1 and np.mean(usual == 0) < 0.01
@@ -138,9 +163,10 @@ def _facts(table: pd.DataFrame, worded: np.ndarray) -> np.ndarray:
         if _surely_gene(name) or (names == name).sum() > 1:
             return False
         odd = not low <= cells.median() <= high or 1 < cells.nunique() < len(cells) / 3
+        odd |= bool(cells.min() < 0 <= low and cells.max() - cells.min() > 3 * (high - low))
         return (odd or beside_fact) and any(re.search(style, name) for style in styles)
 
-    for at in (0, size - 1):
+    for at in {*range(size)[:3], *range(size)[-3:]}:
         facts[at] = is_fact(at, False)
     for step, order in ((1, range(size)), (-1, range(size)[::-1])):
         for at in order:
@@ -150,7 +176,32 @@ def _facts(table: pd.DataFrame, worded: np.ndarray) -> np.ndarray:
             # One that tells nothing itself is a fact if it stands between two others.
             between = 0 <= far < size and not _surely_gene(names[near]) and is_fact(far, True)
             facts[near] = between or is_fact(near, True)
-    return facts
+    return facts | _strays(names, facts)
+
+
+def _strays(names: pd.Index, facts: np.ndarray) -> np.ndarray:
+    """Features that tell nothing themselves, but stand with the facts and apart from the genes.
+
+    They are a few between two facts, or beside a fact and out of the genes' alphabetical order.
+    """
+    strays, places = np.zeros(len(names), dtype=bool), np.flatnonzero(~facts)
+    if not facts.any():
+        return strays
+    runs = np.split(places, np.flatnonzero(np.diff(places) > 1) + 1)
+    genes = max(runs, key=len)
+    for run in runs:
+        if len(run) <= min(10, len(genes) / 10) and run[0] > 0 and run[-1] < len(names) - 1:
+            strays[run] = True
+    keys = names[genes].str.upper().to_numpy()
+    # The first three letters sort alike in every locale.
+    falls = np.flatnonzero([a[:3] > b[:3] for a, b in pairwise(keys)]) + 1
+    if len(genes) >= 50 and ((falls > 10) & (falls < len(genes) - 10)).sum() <= len(genes) / 100:
+        if genes[0] > 0:
+            strays[genes[: falls[falls <= 10].max(initial=0)]] = True
+        if genes[-1] < len(names) - 1:
+            strays[genes[falls[falls >= len(genes) - 10].min(initial=len(genes)) :]] = True
+    strays[strays] = [not _surely_gene(name) for name in names[strays]]
+    return strays
 
 
 def _surely_gene(name: str) -> bool:
@@ -178,6 +229,10 @@ def drop_controls(
             text = f"A NanoString panel, whose level is set by {count(reference.sum(), used)}."
             notes.append(Note(text, "panel", reference=used, genes=int(reference.sum())))
             break
+        elif re.search("(?i)type|class|status|category", name) and cells.nunique() <= 30:
+            marked = matches(cells, _CONTROL_CLASSES)
+            if marked.mean() < 0.25 and not any(map(is_gene_like, values.index[marked])):
+                controls |= marked
     if not controls.any() or controls.all():
         return values, annotation, reference
     text = (

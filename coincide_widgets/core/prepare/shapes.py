@@ -17,11 +17,13 @@ BRIGHTEST = 2**17
 class Depth(NamedTuple):
     """How the samples' levels spread in log2, and correlate with their log totals.
 
-    ``reaches_weakest`` is whether the weakest genes rise and fall with them in full.
+    ``follows_bulk`` caps the values first, since a few genes may make up most of a total.
+    ``reaches_weakest`` is whether the weakest genes rise and fall with the levels in full.
     """
 
     spread: float = np.nan
     follows_total: float = np.nan
+    follows_bulk: float = np.nan
     reaches_weakest: bool = False
 
 
@@ -45,7 +47,9 @@ def depth(values: np.ndarray) -> Depth:
         return Depth(float(levels.std()), 0.0)
     weakest = np.median(logs[np.argsort(means)[: max(10, len(means) // 10)]], axis=0)
     in_full = (weakest - levels).std() < levels.std() / 2
-    return Depth(float(levels.std()), float(np.corrcoef(levels, totals)[0, 1]), bool(in_full))
+    bulk = np.minimum(values, np.percentile(values[values > 0], 99)).sum(axis=0)
+    follows = [np.corrcoef(levels, x)[0, 1] if np.ptp(x) else 0 for x in (totals, np.log2(bulk))]
+    return Depth(float(levels.std()), follows[0], follows[1], bool(in_full))
 
 
 def _are_intensities(values: np.ndarray, seen: np.ndarray, levels: Depth) -> bool:
@@ -81,7 +85,8 @@ def why_counts(values: np.ndarray, rows_skipped: int, surely: bool = False) -> s
         counts = not _are_intensities(values, seen, levels)
         return f"{whole:.0%} whole numbers, none negative" if counts else ""
     uneven = f"spread by {levels.spread:.2f} in log2"
-    if _start_at_one(seen) and levels.spread > EVEN and levels.follows_total:
+    follows = levels.follows_total > 0.4 or levels.follows_bulk > 0.8
+    if _start_at_one(seen) and levels.spread > EVEN and follows:
         return f"values jump from zero to about one read, and the samples' levels {uneven}"
     if surely and zeros < 0.02 and seen.max() < 8 * BRIGHTEST:
         return ""

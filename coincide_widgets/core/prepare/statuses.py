@@ -20,7 +20,8 @@ _WORDS = {
     word: event
     for event, words in {
         True: "event dead deceased died death dod deadofdisease diedofdisease deadwithtumor "
-        "recurred recurrence relapse relapsed progressed progression recurredprogressed metastasis",
+        "expired recurred recurrence relapse relapsed progressed progression recurredprogressed "
+        "metastasis",
         False: "censored censor noevent alive living ned diseasefree norecurrence norelapse "
         "noprogression nometastasis notrecurred progressionfree relapsefree recurrencefree "
         "aliveordeadtumorfree losttofollowup",
@@ -32,7 +33,9 @@ _OVERALL_WORDS = {
     **dict.fromkeys(["diedofothercauses", "deadofothercauses", "doc", "deadtumorfree"], True),
     **dict.fromkeys(["awd", "alivewithdisease", "survived", "survivor"], False),
 }
-_ALIVE, _DEAD = r"\b(?:alive|living)\b", r"\b(?:dead|died|deceased)\b"
+_ALIVE = r"\b(?:alive|living|survived|ned|awd)\b"
+_DEAD = r"\b(?:dead|died|deceased|expired|dod)\b"
+_NEGATIONS = {"no", "not", "non", "without"}
 _CODE = r"(?<![\d.])[012](?![\d.]|[-_ ]?(?:y|yr|year|month))"
 # Another column settles a status at the first level of agreement, and casts doubt at the second.
 _SETTLES, _TROUBLES = 0.9, 0.7
@@ -66,6 +69,17 @@ def meanings_of(values: list[str], name: str, events: Any = ()) -> Meanings:
         word = key_of(coded[2] or "") if coded else "" if re.search(r"\d", value) else key_of(value)
         meanings[value] = known.get(word, _CODES.get(coded[1] if coded else word))
     return meanings
+
+
+def says_who_died(cells: pd.Series) -> pd.Series | None:
+    """1, 0 or a gap, if a column's own words tell the dead from the living."""
+    if pd.api.types.is_numeric_dtype(cells) or cells.nunique() > 12:
+        return None
+    lower = as_text(cells).str.lower().str.replace("_", " ")
+    alive, dead = lower.str.contains(_ALIVE), lower.str.contains(_DEAD)
+    if not alive.any() or not dead.any() or (alive & dead).any():
+        return None
+    return pd.Series(dead, cells.index, float).where(alive | dead)
 
 
 def split_legend(heading: str) -> tuple[str, dict[str, str]]:
@@ -144,8 +158,9 @@ def _by_heading(clinical: pd.DataFrame, column: str, name: str) -> Reading:
     heading, legend = split_legend(column)
     coded = bool(values) and all(map(_is_code, values))
     words = set(words_of(heading))
-    good = bool(words & {"alive", "living", "survived", "surviving", "survivor"})
+    good = bool(words & {"alive", "living", "survived", "surviving", "survivor", "remission"})
     marked = bool(words & {"event", "events", "evt", "e", "ind", "indicator"})
+    marked &= "eventfree" not in key_of(heading) or "survival" in words
     unsure = not marked and bool(words & {"survival", "surv", "free"})
     if coded and legend:
         told = meanings_of(list(legend.values()), name)
@@ -170,11 +185,17 @@ def _by_heading(clinical: pd.DataFrame, column: str, name: str) -> Reading:
         return Reading(turned, "as curatedBreastData codes it")
     if words & CENSOR_WORDS:
         return Reading(meanings, doubt="may mark either the censored patients or the events")
+    if words & _NEGATIONS and not words & {"yes", "y"}:
+        return Reading(meanings if good else turned, "since its heading is a negation")
     if good and not words & {"dead", "death", "deceased"}:
         return Reading(turned, "since its heading names the good outcome")
     if answers and unsure and "free" in words and not words & {"survival", "surv", "status"}:
         return Reading(turned, "since its heading names the good outcome")
-    if good or (unsure and (answers or not words & {"status", "stat", "death"})):
+    stated = words & {"status", "stat"} or ("death" in words and "free" not in words)
+    if good or (unsure and (answers or not stated)):
+        return Reading(meanings, doubt="may mark either the good outcome or the event")
+    # "OS: yes" may answer whether she survived.
+    if re.fullmatch(r"(?i)os|\w{1,2}[fs]s", heading.strip()) and values[-1].lower() in ("y", "yes"):
         return Reading(meanings, doubt="may mark either the good outcome or the event")
     if "vital" in words and answers:
         return Reading(meanings, doubt="may mark either the living or the dead")
@@ -190,12 +211,16 @@ def _witnesses(
         if other == column:
             continue
         text = pd.Series(as_text(cells), cells.index) if other in others else None
-        if name == "os" and not pd.api.types.is_numeric_dtype(cells) and cells.nunique() <= 12:
-            lower = as_text(cells).str.lower().str.replace("_", " ")
-            alive, dead = lower.str.contains(_ALIVE), lower.str.contains(_DEAD)
-            if alive.any() and dead.any() and not (alive & dead).any():
-                found.append((str(other), pd.Series(dead, cells.index, float).where(alive | dead)))
-                continue
+        if name == "os" and (dead := says_who_died(cells)) is not None:
+            found.append((str(other), dead))
+            continue
+        if name == "os" and text is None and not pd.api.types.is_numeric_dtype(cells):
+            # Only the dead have a cause of death, or a remark that they died.
+            lower = as_text(cells).str.lower()
+            filled = ~lower.isin([*UNKNOWN, "no", "alive"])
+            cause = {"cause", "death"} <= set(words_of(other))
+            if filled.any() and (cause or lower[filled].str.contains(_DEAD).all()):
+                found.append((str(other), pd.Series(filled, cells.index, float)))
         if text is None:
             continue
         words = set(words_of(split_legend(str(other))[0]))

@@ -28,6 +28,8 @@ UNKNOWN = MISSING | {
     *("not available", "not reported", "not applicable"),
 }
 TEXT = pd.Series([""]).dtype  # what tables for users hold text as: object, or from pandas 3 str
+# East Asian keyboards type ASCII's letters, digits and signs in a wide form.
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?)", re.I | re.ASCII)
 
 
@@ -53,7 +55,7 @@ def matches(labels: pd.Index | pd.Series, pattern: str) -> np.ndarray:
 
 def _label(label: Any) -> str:
     if isinstance(label, str):
-        return unicodedata.normalize("NFC", str(label)).strip()
+        return unicodedata.normalize("NFC", str(label)).translate(_FULL_WIDTH).strip()
     if pd.isna(label) is True:
         return ""
     if isinstance(label, float | np.floating) and float(label).is_integer():
@@ -86,6 +88,12 @@ def numbers_in(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
     worded = np.isnan(numbers) & np.array([cell.lower() not in UNKNOWN for cell in text], bool)
     words = pd.Series(np.array(text, dtype=object)[codes], cells.index)[worded[codes]]
     return pd.Series(numbers[codes], cells.index, dtype=float), words
+
+
+def are_amounts(words: pd.Series) -> bool:
+    """Whether these are mostly numbers with a unit or sign beside them, as ``$5.4`` or ``2 cm``."""
+    amount = r"[^\w\s] ?-?\d[\d.,]*|-?\d[\d.,]*(?: \D{1,6}|%)|-?\d+[.,]\d+\D{1,6}"
+    return len(words) > 0 and words.str.fullmatch(amount).mean() > 0.5
 
 
 def some(labels: Iterable[Any], most: int = 3) -> str:
