@@ -48,7 +48,8 @@ class Screen:
 
     def wait_for(self, name, condition="true"):
         panel = self.panel(name).element_handle()
-        test = f"(p) => {{ const figure = ({_FIGURE})(p); return figure?.doc?.is_idle && {condition} }}"
+        met = f"figure?.doc?.is_idle && {condition}"
+        test = f"(p) => {{ const figure = ({_FIGURE})(p); return {met} }}"
         self.page.wait_for_function(test, arg=panel)
 
     def ready(self, panels=("similarity", "network", "survival", "map")):

@@ -39,7 +39,7 @@ function sameColumns({ columns: a }, { columns: b }) {
 }
 
 /** The columns on screen. A checklist keeps its empty ones, so that its ticks do not move. */
-function shownColumns({ columns, hidden, ticks }) {
+function shownColumns({ columns, hidden = [], ticks }) {
   const filled = ({ values }) => values.some((value) => value !== "" && !Number.isNaN(value));
   const wanted = columns.filter(({ name }) => !hidden.includes(name));
   return ticks || !wanted.some(filled) ? wanted : wanted.filter(filled);
