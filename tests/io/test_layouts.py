@@ -39,6 +39,11 @@ def test_a_second_column_of_another_kind_is_no_sample(label, second):
     assert_frame_equal(prepared(table), prepared(LOGS))
 
 
+def test_two_unlike_tissues_of_each_patient_stay():
+    blood = LOGS[::-1].set_axis(GENES).add_suffix("_blood")
+    assert prepared(LOGS.add_suffix("_tumour").join(blood)).shape[1] == 60
+
+
 @pytest.mark.parametrize("genes", [LOGS, COUNTS])
 @pytest.mark.parametrize(
     "names", [["Age", "PSA", "CEA", "Sex"], ["Age", "PSA"], ["Age", "ECOG", "TumorSize"]]
@@ -87,6 +92,8 @@ def study_with(columns):
         ("os", {"Outcome": either("Expired", "Alive")}),
         ("os", {"OS": either(0, 1), "state": either("DOD", "NED")}),
         ("os", {"OS": either(0, 1), "cause_of_death": either("cancer", "")}),
+        ("os", {"Death (0=no)": either(1, 0)}),
+        ("os", {"os_event (no/yes)": either("yes", "no")}),
         ("rfs", {"Relapsed": either(1, 0)}),
         ("rfs", {"No recurrence": either("no", "yes")}),
         ("mfs", {"metastasis_free": either("no", "yes")}),

@@ -116,7 +116,8 @@ def _covers(columns: dict[str, int], samples: frozenset[str]) -> bool:
 def _are_measures(grid: dict[str, dict[str, int]], cells: np.ndarray) -> bool:
     """Tumour and normal, or two replicates, also pair up by name, but look alike and differ."""
     samples = sorted(set.intersection(*map(set, grid.values())))
-    if all(measure_rank(label) is not None for label in grid if label):
+    ranks = {measure_rank(label) if label else 1 for label in grid}
+    if None not in ranks and ranks != {3}:
         return True
     if len(samples) < max(3, len(grid)) or any(map(measure_rank, samples)) or len(cells) < 20:
         return False
@@ -131,7 +132,7 @@ def _are_measures(grid: dict[str, dict[str, int]], cells: np.ndarray) -> bool:
 
 def _of_another_kind(first: np.ndarray, second: np.ndarray) -> bool:
     """Whether only one of the two has the genes' levels, as beside z-scores or log p-values."""
-    return bool(_off_profile(first, second).all() or _off_profile(second, first).all())
+    return bool(_off_profile(first, second).all() != _off_profile(second, first).all())
 
 
 def _form(cells: np.ndarray) -> tuple[bool, bool]:

@@ -211,6 +211,7 @@ def _worded_statuses(clinical: pd.DataFrame, name: str) -> list[_Column]:
         subject = [word for word in words if not re.fullmatch(f"{_ASIDES}|{name}", word)]
         subject = subject or [word for word in words if word == "event"]
         asks = subject and all(re.fullmatch(_SUBJECTS[name], word) for word in subject)
+        asks = asks or (subject == ["event"] and name in words)
         answers = name == "os" and "cause" not in words and says_who_died(cells) is not None
         if answers or (asks and 0 < cells.nunique() <= 4 and _coded(cells)):
             found.append(_Column(str(heading), name, "", "status", True))

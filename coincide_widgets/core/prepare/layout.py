@@ -111,7 +111,10 @@ def split_annotation(table: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFram
         if numeric[dtype] or described[position]:
             continue
         numbers, words = numbers_in(table.iloc[:, position])
-        if len(words) > numbers.count() and not are_amounts(words):
+        # Among the samples, or numbered like them, numbers with a unit are a mistyped sample.
+        inner = 0 < position < len(columns) - 1 and not described[position - 1]
+        mistyped = (inner or re.search(r"\d", columns[position])) and are_amounts(words)
+        if len(words) > numbers.count() and not mistyped:
             described[position] = True
         elif len(words):
             raise InputError(

@@ -52,8 +52,9 @@ def _names_endpoints(cells: pd.Series) -> bool:
 
 def _from_cdisc(table: pd.DataFrame, by_key: dict[str, str]) -> pd.DataFrame:
     """In ADaM's time-to-event data, CNSR is 0 for an event and gives the reason otherwise."""
+    blank = pd.Series("", table.index, dtype=object)
     about = [by_key[key] for key in ("avalu", "param") if key in by_key]
-    said = table[about].map(str).agg(" ".join, axis=1) if about else pd.Series("", table.index)
+    said = sum((pd.Series(as_text(table[name]), table.index) + " " for name in about), start=blank)
     units = said.str.lower().str.extract(r"\b(day|week|month|year)s?\b")[0] + "s"
     time, (censored, words) = table[by_key["aval"]], numbers_in(table[by_key["cnsr"]])
     if len(words):

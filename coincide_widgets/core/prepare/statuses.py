@@ -165,9 +165,9 @@ def _by_heading(clinical: pd.DataFrame, column: str, name: str) -> Reading:
     if coded and legend:
         told = meanings_of(list(legend.values()), name)
         by_code = {code: told[word] for code, word in legend.items()}
+        if len(by_code) == 1 and len(values) <= 2 and None not in by_code.values():
+            by_code = {value[0]: not next(iter(by_code.values())) for value in values} | by_code
         if not any(word.lower() in _CODES for word in legend.values()):
-            if len(by_code) == 1 and len(values) <= 2 and None not in by_code.values():
-                by_code = {value[0]: not next(iter(by_code.values())) for value in values} | by_code
             if None in (found := {value: by_code.get(value[0]) for value in values}).values():
                 return Reading(found, doubt="has a legend that does not explain its values")
             return Reading(found, "as its heading says")
