@@ -3,6 +3,7 @@
 Times are the processor's, of all threads together, so that other work on the machine counts little.
 """
 
+import gzip
 import tempfile
 import time
 import warnings
@@ -16,6 +17,7 @@ from coincide_widgets.widgets.views import TITLES
 SIZES = {"usual_s": (PAPER_SIZES, 15_000), "larger_s": (LARGER_STUDIES, 2000)}
 SIZES["more_s"] = (MORE_STUDIES, 2000)
 LATER_VIEWS = ("enrichment", "gsea", "baselines", "placement", "validate")
+IN_PARTS = ("Match maps", "New patients: a study left out")
 
 
 def actions(app, folder):
@@ -48,19 +50,39 @@ def actions(app, folder):
     yield "Reopening, until every panel", lambda: cw.reopen(folder / "work.coincide").wait()
 
 
+def arrivals(app, trait, mark):
+    """A list that gains the time whenever the trait is sent with ``mark`` in it."""
+    times = []
+
+    def note(change):
+        now = time.process_time()
+        if mark in gzip.decompress(change.new):
+            times.append(now)
+
+    app.observe(note, trait)
+    return times
+
+
 def waits(sizes, genes):
     studies, sets = inputs(sizes, genes, seed=23)
     start = time.process_time()
-    app = cw.explore(studies, gene_sets=sets).wait()
+    app = cw.explore(studies, gene_sets=sets)
+    maps, pages = arrivals(app, "_map", b'"item"'), arrivals(app, "_page", b'"table"')
+    app.wait()
     yield "Opening: subtypes, map and 5,000 sets scored", time.process_time() - start
+    yield "The same, until a first map", maps[0] - start
+    yield "The same, until the finished map", maps[-1] - start
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for name, act in actions(app, Path(folder)):
             app.wait()
+            pages.clear()
             start = time.process_time()
             act()
             app.wait()
             yield name, time.process_time() - start
+            if name in IN_PARTS:
+                yield f"{name}, until its first table", pages[0] - start
         saved = (Path(folder) / "work.coincide").stat().st_size
         values = 4 * sum(study.expression.size for study in studies)
         yield "The saved file, as a multiple of its values in float32", f"{saved / values:.2f}×"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from .. import figures
 from ..core.errors import InputError
+from . import answers
 from .colouring import map_values
 from .state import State
 
@@ -45,17 +46,27 @@ def panel(state: State, name: str, window: "Window | None" = None) -> "Figure":
     return (figures.network if name == "network" else figures.similarity)(state.need("subtypes"))
 
 
+def _heatmap(state: State) -> "Figure":
+    return figures.heatmap(state.need("subtypes"), markers=answers.subtype_markers(state))
+
+
+def _forest(state: State) -> "Figure":
+    labels, study = state.need("subtypes").labels, state.curves.partition(":")[2] or None
+    curves = answers.curves(state, labels, [state.need("endpoint")], study)
+    return figures.forest(answers.cox(state, curves))
+
+
 def exported(state: State) -> Iterator[tuple[str, "Figure"]]:
     """Every figure that the analysis has something to show in, by name."""
     plain = replace(state, selection=None)
     drawings: dict[str, Drawing] = {
-        "heatmap": lambda: figures.heatmap(state.need("subtypes")),
+        "heatmap": lambda: _heatmap(state),
         "levels": lambda: figures.levels(state.need("subtypes")),
         "similarity": lambda: panel(state, "similarity"),
         "network": lambda: panel(state, "network"),
         "map": lambda: panel(plain, "map"),
         "survival": lambda: panel(state, "survival"),
-        "forest": lambda: figures.forest(state.survival()),
+        "forest": lambda: _forest(state),
     }
     if len(state.studies) > 1:
         drawings["map_by_study"] = lambda: panel(replace(plain, colour_by="study"), "map")

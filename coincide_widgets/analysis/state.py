@@ -13,6 +13,7 @@ from ..core.enrichment import SetScores
 from ..core.errors import InputError
 from ..core.maps import Atlas
 from ..core.subtypes import Subtypes
+from .cache import Cache
 
 Sets = Mapping[str, Sequence[str]]
 
@@ -51,6 +52,8 @@ class State:
         As the explorer's traits of these names.
     missing
         Why ``discovery``, ``atlas`` or ``scores`` is None, where that is not the usual reason.
+    cache
+        Slow answers, shared with every analysis that is made from this one.
     """
 
     studies: Collection
@@ -68,6 +71,7 @@ class State:
     tab: str = "enrichment"
     seed: int = 0
     missing: Mapping[str, str] = field(default_factory=dict)
+    cache: Cache = field(default_factory=Cache)
 
     def __post_init__(self) -> None:
         if self.discovery is None:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from ..core.enrichment import SetScores
 from ..core.subtypes import Subtypes
+from .answers import subtype_markers
 from .state import State
 
 
@@ -56,7 +57,7 @@ def exported(state: State) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "notes", notes(state)
     if subtypes is None or subtypes.labels.isna().all():
         return
-    yield "markers", subtypes.markers().table
+    yield "markers", subtype_markers(state).table.copy()
     if state.scores is not None:
         yield "enrichment", enrichment_by_subtype(state.scores, subtypes.labels)
     if state.studies.endpoints:

@@ -7,8 +7,9 @@ from matplotlib.figure import Figure
 
 from ..core.errors import InputError
 from ..core.palette import UNASSIGNED, colours_of
-from ..core.prepare.text import count, some
+from ..core.prepare.text import count
 from ..core.subtypes import Consensus, Subtypes
+from ..core.subtypes.opinions import clustered_studies, consensus_of
 from .lettering import INK, LINE, fitted, spread, width_of
 from .page import COLUMN
 from .sheet import AXIS_BELOW, HAIRLINE, Place, Sheet, Size, axis
@@ -36,13 +37,11 @@ def consensus(
         found, labels, title, usual = subtypes, None, study or "", subtypes.k
     else:
         need_subtypes(subtypes, present=False)
-        each = subtypes.consensus
+        each = clustered_studies(subtypes)
         if not each:
             raise InputError("These subtypes were built from given clusters, with no consensus.")
-        title = max(each, key=lambda name: len(each[name].samples)) if study is None else study
-        if title not in each:
-            raise InputError(f"{title!r} has no consensus. Choose from {some(each, 20)}.")
-        found, labels = each[title], subtypes.labels[title]
+        title = max(each, key=lambda name: len(subtypes.labels[name])) if study is None else study
+        found, labels = consensus_of(subtypes, title), subtypes.labels[title]
         usual = subtypes.k[title] if len(subtypes.k) > 1 else len(subtypes.present)
     k = int(np.clip(usual, 2, found.max_k)) if k is None else k
     table = found.silhouettes(k)

@@ -98,12 +98,7 @@ class Explorer(Reviser):
         The selection and groups, which may mirror a clinical value, need ``selection``.
         """
         return write_report(
-            self.analysis,
-            path,
-            columns=clinical,
-            identify=sample_ids,
-            selection=selection,
-            memories=self._painter.memories,
+            self.analysis, path, columns=clinical, identify=sample_ids, selection=selection
         )
 
     def send_again(self) -> None:
@@ -169,8 +164,10 @@ class Explorer(Reviser):
 
     def _update(self) -> None:
         shown = [self.tab, *(panel.part for panel in self._panels if panel.part in views.TITLES)]
+        computing = set(self._results.under_way)
+        sketch = self._sketch if "atlas" in computing and self._analysis.atlas is None else None
         self._outdated = self._painter.update(
-            self._jobs, self._analysis, shown, self.inputs, set(self._results.under_way)
+            self._jobs, self._analysis, shown, self.inputs, computing, sketch
         )
 
     def _show(self, name: str, content: Any) -> None:

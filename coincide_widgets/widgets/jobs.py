@@ -57,6 +57,7 @@ class Jobs:
         self._busy = busy
         self._lock = lock
         self._show = show
+        self._own = threading.local()  # of the job that this thread runs
         self._latest: dict[str, _Job] = {}
         self._shown: dict[str, _Job] = {}
         self._next: dict[str, Callable[[], None] | None] = {}  # of each lane that has a thread
@@ -76,6 +77,12 @@ class Jobs:
                 Worker(target=self._serve, args=[lane], name=lane, daemon=True).start()
             self._next[lane] = partial(self._run, lane, job, work, publish, fail)
             self._busy(True)
+
+    def meanwhile(self, publish: Callable[[], object]) -> None:
+        """From inside a job's work: publish something early, unless the job is unwanted."""
+        with self._lock:
+            self._own.stop_if_unwanted()
+            publish()
 
     def cancel(self, *lanes: str) -> bool:
         """Stop these lanes, or all, at their next report of progress. Returns whether any ran."""
@@ -138,6 +145,7 @@ class Jobs:
                     self._shown[lane] = job
                     self._show_progress()
 
+        self._own.stop_if_unwanted = stop_if_unwanted
         timer = threading.Timer(_PROGRESS_INTERVAL, show_running)
         timer.start()
         try:

@@ -7,13 +7,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..analysis import Analysis
+from ..analysis.cache import identity
 from ..analysis.state import Sets
 from ..core.collection import Collection
 from ..core.enrichment import SetScores
 from ..core.maps import Atlas
 from ..core.subtypes import Subtypes
 from .form import Form
-from .memory import Memory, Run, identity
+from .memory import Memory, Run
 from .workbench import Workbench
 
 T = TypeVar("T")
@@ -35,6 +36,7 @@ class Page(Form[Workbench]):
         *,
         offline: bool = False,
         launch: Callable[[str, Run], None] = _run_at_once,
+        show_so_far: Callable[[str], None] = lambda _: None,
     ) -> None:
         """``inputs`` holds those of every view, by ``tab``."""
         super().__init__(inputs.get(tab, {}), memory, offline=offline)
@@ -42,6 +44,7 @@ class Page(Form[Workbench]):
         self._all_inputs = inputs
         self._state = state
         self._launch = launch
+        self._show_so_far = show_so_far
 
     def has(self, name: str) -> bool:
         """Whether the property ``name`` can be read now."""
@@ -60,7 +63,12 @@ class Page(Form[Workbench]):
     @property
     def state(self) -> Analysis:
         """Everything at once, for a view that follows every change."""
-        self._memory.reads.update(vars(self._state).keys() - {"missing", "tab"})
+        self._memory.reads.update(vars(self._state).keys() - {"missing", "tab", "cache"})
+        return self._state
+
+    def reading(self, *names: str) -> Analysis:
+        """The analysis, for a function that reads only these of its fields."""
+        self._memory.reads.update(names)
         return self._state
 
     @property
@@ -105,7 +113,13 @@ class Page(Form[Workbench]):
 
     def cached(self, function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
         """``function(*args, **kwargs)``, remembered, so that a click does not repeat slow work."""
-        return self._memory.result_of(partial(function, *args, **kwargs))
+        return self._state.cache.call(function, *args, **kwargs)
+
+    def slowly(self, words: str, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
+        """As `cached`, but what is drawn so far shows meanwhile, ending with these ``words``."""
+        if not self._state.cache.holds(function, *args, **kwargs):
+            self._show_so_far(words)
+        return self.cached(function, *args, **kwargs)
 
     def run(self, key: str, work: partial[T], *, label: str = "") -> T | None:
         """A button for slow ``work``, which each press does once, beside the view.

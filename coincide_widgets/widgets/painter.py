@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from ..analysis import Analysis
 from ..core.clinical.columns import variables
+from ..core.maps import Atlas
 from . import scenes, views
 from .jobs import Jobs
 from .memory import Memory, Run
@@ -45,20 +47,23 @@ def _panel(
     )
 
 
-def _map(state: Analysis) -> scenes.Content:
+def _map(state: Analysis, sketch: Atlas | None) -> scenes.Content:
     kind, _, name = state.colour_by.partition(":")
     columns = [*variables(state.studies), *([name] if kind == "clinical" else [])]
-    return scenes.cancer_map(state, columns=columns, identify=True)
+    state = state if sketch is None else replace(state, atlas=sketch)
+    return scenes.cancer_map(state, columns=columns, identify=True, settling=sketch is not None)
 
 
-def _live_parts(state: Analysis) -> dict[str, _Part]:
+def _live_parts(state: Analysis, sketch: Atlas | None) -> dict[str, _Part]:
     colouring = _MAP_READS.get(state.colour_by.partition(":")[0], "atlas")
     on_map = ("atlas", "discovery", "colour_by", colouring)
     curves = ("discovery", "endpoint", "horizon", "curves")
     return {
         "_network": _panel("Drawing the network", ["discovery"], scenes.network),
         "_survival": _panel("Drawing survival", curves, scenes.survival),
-        "_map": _panel("Drawing the map", on_map, _map, bool(state.groups)),
+        "_map": _panel(
+            "Drawing the map", on_map, partial(_map, sketch=sketch), (bool(state.groups), sketch)
+        ),
         "_search": _panel("Listing genes", ["scores"], scenes.search_index),
         "_shapes": _Part("Testing for gradients", ["discovery"], scenes.shapes, lambda _: {}),
     }
@@ -88,31 +93,35 @@ class Painter:
         shown: Iterable[str],
         inputs: Inputs,
         computing: set[str],
+        sketch: Atlas | None = None,
     ) -> list[str]:
         """Redraw what has changed, and name the parts whose content on screen is out of date.
 
         ``shown`` names the views on screen. A part waits if it shows one of the results that are
-        ``computing`` again.
+        ``computing`` again. A ``sketch`` stands in for the first map, and never fades.
         """
         replaced = {name for name in computing if getattr(state, name) is not None}
         parts = {tab: self._view(jobs, tab, inputs) for tab in shown}
         waiting = set()
-        for name, part in (parts | _live_parts(state)).items():
+        for name, part in (parts | _live_parts(state, sketch)).items():
             if replaced.intersection(_COMPUTED_AS.get(read, read) for read in part.reads):
                 waiting.add(name)
             else:
                 self._refresh(jobs, name, part, state)
-        return sorted(waiting | self._drawing)
+        return sorted((waiting | self._drawing) - ({"_map"} if sketch else set()))
 
     def _view(self, jobs: Jobs, tab: str, inputs: Inputs) -> _Part:
         memory, heard = self.memories[tab], self.memories[tab].heard
         pages: list[Page] = []
 
         def build(state: Analysis) -> bytes:
-            pages.append(Page(tab, state, inputs, memory, launch=launch))
+            pages.append(Page(tab, state, inputs, memory, launch=launch, show_so_far=show_so_far))
             content = views.draw(pages[0])
             memory.controls = [block for block in content["blocks"] if block["kind"] == "controls"]
             return pack(content | {"heard": heard})
+
+        def show_so_far(words: str) -> None:
+            jobs.meanwhile(partial(self._arrive, tab, saying(tab, words, pages[0].blocks, heard)))
 
         def launch(key: str, run: Run) -> None:
             def finish(result: Any, fault: str = "") -> None:
@@ -138,17 +147,17 @@ class Painter:
             if part.extra == extra and not state.differs(earlier, part.reads):
                 return
 
-        def show(content: Any) -> None:
-            self._drawing.discard(name)
-            self._show(name, content)
-            self._changed()  # a view's drawing reveals what it reads, which may have changed
-
         self._started[name] = (state, part.extra)
         self._drawing.add(name)
         jobs.start(
             f"draw {name}",
             part.label,
             lambda: part.build(state),
-            show,
-            lambda why: show(part.explain(why)),
+            partial(self._arrive, name),
+            lambda why: self._arrive(name, part.explain(why)),
         )
+
+    def _arrive(self, name: str, content: Any) -> None:
+        self._drawing.discard(name)
+        self._show(name, content)
+        self._changed()  # a view's drawing reveals what it reads, which may have changed

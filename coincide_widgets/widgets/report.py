@@ -1,7 +1,7 @@
 """The explorer as one page that needs no kernel and no network."""
 
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -34,13 +34,8 @@ def write_report(
     columns: Sequence[str] = (),
     identify: bool = False,
     selection: bool = False,
-    memories: Mapping[str, Memory] | None = None,
 ) -> Path:
-    """Write the page. Clinical ``columns``, sample IDs and the selection go in only if asked.
-
-    ``memories`` hold what an explorer's views have computed already.
-    """
-    memories = memories or {}
+    """Write the page. Clinical ``columns``, sample IDs and the selection go in only if asked."""
     path = Path(path).expanduser()
     state = replace(state, missing={"scores": _NO_SETS, **state.missing})
     state = state if selection else replace(state, selection=None, groups={})
@@ -79,7 +74,7 @@ def write_report(
     variants = {
         "_map": ("colour_by", maps),
         "_survival": ("curves", curves),
-        "_page": ("tab", {tab: _tab(tab, state, memories.get(tab, Memory())) for tab in _TABS}),
+        "_page": ("tab", {tab: _tab(tab, state) for tab in _TABS}),
     }
     stored = {
         name: {"by": by, "values": {key: pack(each, level=6) for key, each in contents.items()}}
@@ -133,8 +128,8 @@ def _offer_the_same(contents: dict[str, scenes.Content], menu: str, present: str
             content[menu] = contents[present][menu]
 
 
-def _tab(tab: str, state: Analysis, memory: Memory) -> scenes.Content:
-    page = Page(tab, state, {}, memory.results_only(), offline=True)
+def _tab(tab: str, state: Analysis) -> scenes.Content:
+    page = Page(tab, state, {}, Memory(), offline=True)
     if state.subtypes is not None:
         page.text(f"Computed at the threshold {state.subtypes.threshold:g}.", "note")
     return views.draw(page)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis import Analysis
+from ..analysis.answers import threshold_scan
 from ..analysis.colouring import map_values
 from ..core import clinical
 from ..core.collection import Collection
@@ -32,6 +33,7 @@ _LIMITS = {
     "max_p": ("Largest p-value of a match", 0, 1, "any"),
     "min_studies": ("Fewest studies in a subtype", 2, 1000, 1),
 }
+_SETTLING = "The map is still settling, so its patients will move."
 _NO_BREAK = "\u00a0"
 
 
@@ -145,13 +147,7 @@ def survival(state: Analysis, *, by_study: bool = True, coarse: bool = False) ->
     results = [replace(state, curves=kind).survival(labels) for labels in every]
     honest = ""
     if only is None and any(np.isfinite(result.p_value) for result in results):
-        scan = clinical.survival_across_thresholds(
-            studies,
-            record_of(subtypes).patient_codes,
-            endpoint,
-            horizon=state.horizon,
-            seed=state.seed,
-        )
+        scan = threshold_scan(state, [endpoint])
         honest = f"; across all thresholds, {scan.p_text.replace(' ', _NO_BREAK)}"
     return _scene(live.survival_scene(results, coarse=coarse), record_of(subtypes).state_of) | {
         "kinds": list(kinds.items()) if len(studies) > 1 else None,
@@ -183,10 +179,18 @@ def colourings(state: Analysis, columns: Iterable[str]) -> dict[str, str]:
 
 
 def cancer_map(
-    state: Analysis, *, columns: Iterable[str], identify: bool, order: np.ndarray | None = None
+    state: Analysis,
+    *,
+    columns: Iterable[str],
+    identify: bool,
+    order: np.ndarray | None = None,
+    settling: bool = False,
 ) -> Content:
+    """A map that is still ``settling`` has no clusters yet, and so no scores."""
     atlas = state.need("atlas")
     ways = colourings(state, columns)
+    if settling:
+        del ways["cluster"]
     way = state.colour_by if state.colour_by in ways else next(iter(ways))
     if way == "subtype":
         found = state.need("discovery")
@@ -199,8 +203,20 @@ def cancer_map(
         scene = live.coloured_scene(atlas, map_values(state, way), identify=identify)
     scene = scene if order is None else scene.reordered("points", order)
     content = _scene(scene, record_of(found).state_of if way == "subtype" else None)
+    caption, warning = (_SETTLING, "") if settling else _map_quality(state)
+    return content | {
+        "colourings": list(ways.items()),
+        "colouring": way,
+        "layout": zlib.crc32(atlas.coordinates.tobytes()),
+        "captions": [caption] * max(len(content["frames"]), 1),
+        "warning": warning,
+    }
 
-    quality = atlas.quality(None if state.discovery is None else _suggested(state.discovery))
+
+def _map_quality(state: Analysis) -> tuple[str, str]:
+    """The map's caption, and any warning."""
+    labels = None if state.discovery is None else _suggested(state.discovery)
+    quality = state.need("atlas").quality(labels)
     if np.isfinite(quality.pnmi):
         scores = (
             f"Agreement of map clusters with the suggested subtypes (pNMI) {quality.pnmi:.2f}, "
@@ -208,13 +224,7 @@ def cancer_map(
         )
     else:
         scores = f"Agreement of map clusters with study (eNMI) {quality.enmi:.2f}; low is good."
-    return content | {
-        "colourings": list(ways.items()),
-        "colouring": way,
-        "layout": zlib.crc32(atlas.coordinates.tobytes()),
-        "captions": [scores] * max(len(content["frames"]), 1),
-        "warning": quality.warning,
-    }
+    return scores, quality.warning
 
 
 def _suggested(subtypes: "Subtypes") -> pd.Series | None:

@@ -21,6 +21,7 @@ from ..core.enrichment import SetScores, score_collection
 from ..core.errors import Cancelled
 from ..core.gene_sets import with_set
 from ..core.maps import Atlas, build_map
+from ..core.maps.build import sketching
 from ..core.normalise import FrozenNormalisation
 from ..core.subtypes import Subtypes, discover, snap
 from ..core.subtypes.result import record_of
@@ -82,6 +83,7 @@ class Workbench(Selectable):
     def _start(self, parameters: Mapping[str, Any], before: Analysis | None = None) -> None:
         """``before`` lends its map's settings, and its names to subtypes that persist."""
         given, studies = self._analysis, self.studies
+        self._sketch: Atlas | None = None  # the first map, while it settles
         drawn, earlier = before and before.atlas, before and before.discovery
 
         def find(_: Changes) -> Changes:
@@ -101,7 +103,8 @@ class Workbench(Selectable):
 
         def draw_map() -> Changes:
             usual = {"seed": given.seed, "preset": parameters.get("preset")}
-            return {"atlas": build_map(studies, **(drawn.parameters if drawn else usual))}
+            with sketching(self._show_sketch):
+                return {"atlas": build_map(studies, **(drawn.parameters if drawn else usual))}
 
         compute = self._results.compute
         if given.discovery is None:
@@ -282,6 +285,13 @@ class Workbench(Selectable):
         for name, value in (settled(self._analysis) if moved & _UNSETTLING else {}).items():
             self.set_trait(name, value)
         self._update()
+
+    def _show_sketch(self, sketch: Atlas) -> None:
+        def publish() -> None:
+            self._sketch = sketch
+            self._update()
+
+        self._jobs.meanwhile(publish)
 
     def _score(self, sets: Sets) -> Changes:
         return {"gene_sets": sets, "scores": score_collection(self.studies, sets)}

@@ -177,3 +177,14 @@ def test_a_blank_cell_among_a_sets_genes_is_no_gene(demo):
     genes = list(expression.index[:20])
     scores = cw.gsva(expression, {"clean": genes, "blank": [*genes, np.nan]})
     np.testing.assert_array_equal(scores.loc["blank"], scores.loc["clean"])
+
+
+def test_ssgsea_depends_on_ranks_alone_however_close_the_values():
+    steps = np.random.default_rng(0).integers(0, 40, (60, 70))  # with ties
+    genes = [f"G{number}" for number in range(60)]
+    sets = {"first": genes[:10], "third": genes[::3]}
+    plain, close = (
+        cw.enrichment.ssgsea(pd.DataFrame(values, genes), sets)
+        for values in (steps - 20.0, 1 + steps * np.finfo(float).eps)
+    )
+    np.testing.assert_array_equal(plain, close)

@@ -9,8 +9,11 @@ from tqdm.notebook import tqdm
 
 import coincide_widgets as cw
 from coincide_widgets.core import progress
+from coincide_widgets.core.maps import build
 from coincide_widgets.core.palette import OTHER_PALETTE, PALETTE, UNASSIGNED
 from coincide_widgets.core.progress import stage
+from coincide_widgets.core.subtypes import finding
+from coincide_widgets.core.subtypes.opinions import consensus_of
 from coincide_widgets.widgets.views import enrichment, placement
 from tests.widgets.driver import drawn, send, shown_table, unpack, words
 
@@ -219,3 +222,43 @@ def test_released_control_ids_stay(app):
     app.selection = app.subtypes.labels == "S1"
     for app.tab, expected in CONTROL_IDS.items():
         assert expected <= on_screen(app).keys()
+
+
+def test_the_calls_show_while_the_map_without_their_study_is_drawn(app, monkeypatch):
+    go_on, calls = held_up(monkeypatch, "_map_without")
+    app.inputs, app.tab = {"placement": {"Samples": f"study:{app.studies.names[0]}"}}, "placement"
+    while not calls:
+        threading.Event().wait(0.01)
+    *blocks, last = unpack(app._page)["blocks"]
+    assert "calls" in [block.get("key") for block in blocks]
+    assert last["text"].startswith("Drawing the map without")
+    assert "placement" not in app._outdated
+    go_on.set()
+    assert len(shown_table(app, "placed_samples")) == len(shown_table(app, "calls")) == 40
+
+
+def test_a_large_map_shows_while_it_settles_and_ends_the_same(analysis, monkeypatch):
+    monkeypatch.setattr(build, "FEWEST_SKETCHED", 100)
+    go_on, clustered = threading.Event(), build.clustered
+    monkeypatch.setattr(build, "clustered", lambda *given: go_on.wait(60) and clustered(*given))
+    app = cw.explore(analysis.subtypes)
+    for _ in range(3000):
+        if app._map and "item" in (sketch := unpack(app._map)):
+            break
+        threading.Event().wait(0.02)
+    go_on.set()
+    assert "still settling" in sketch["captions"][0]
+    assert sketch["colouring"] == "subtype" and "cluster" not in dict(sketch["colourings"])
+    assert "pNMI" in unpack(app.wait()._map)["captions"][0]
+    np.testing.assert_array_equal(app.atlas.coordinates, analysis.atlas.coordinates)
+    app.close()
+
+
+def test_one_studys_consensus_waits_for_no_other(small, monkeypatch):
+    subtypes, name, clustered = cw.discover(small), small.names[1], []
+    every = finding.cluster_each
+    monkeypatch.setattr(finding, "cluster_each", lambda *x: clustered.extend(x[0]) or every(*x))
+    drawn("consensus", studies=small, subtypes=subtypes, inputs={"Study": name})
+    alone = consensus_of(subtypes, name)
+    assert clustered == [name]
+    assert alone.matrix(3).equals(subtypes.consensus[name].matrix(3))

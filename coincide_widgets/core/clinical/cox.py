@@ -218,7 +218,7 @@ class Cox(Result):
         fit = self._fit
         if self.ties != "efron":
             fit = fit_hazards(patients, model.frame, names, "efron")
-        score, covariance = drift_scores(patients, model.frame, names, fit)
+        score, covariance = drift_scores(patients, model.frame, fit)
         variable, events = model.terms["variable"].to_numpy(), model.matrix[patients.event]
         at_baseline = [(~events[:, variable == name].any(axis=1)).sum() for name in variable]
         fewest = np.minimum(events.sum(axis=0), at_baseline)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..errors import InputError
 from .chi_square import ChiSquare, Residuals, chi_square, score_test, whitener
-from .fitting import Fit, fit_terms, quietly
+from .fitting import Fit, fit_terms
 from .followup import FollowUp, run_starts
 from .logrank import martingale_residuals
 
@@ -45,17 +45,17 @@ def fit_hazards(
         if ties == "breslow":
             result = _by_statsmodels(patients, terms.loc[:, used], ties).fit()
             return result, result.params, result.bse, result.llf
-        model = _by_lifelines(training_data(patients, terms.loc[:, used], names))
+        model = _by_lifelines(patients, terms.loc[:, used], names)
         return model, model.params_, model.standard_errors_, model.log_likelihood_
 
     return fit_terms(terms.to_numpy(), patients.study, compared, fitter)
 
 
-def _by_lifelines(data: pd.DataFrame) -> "CoxPHFitter":
+def _by_lifelines(patients: FollowUp, terms: pd.DataFrame, names: list[str]) -> "CoxPHFitter":
     from lifelines import CoxPHFitter
     from lifelines.exceptions import ConvergenceError
 
-    spread = data.drop(columns=["months", "event", "study"]).std()
+    data = training_data(patients, terms, names)
     strata = "study" if data["study"].nunique() > 1 else None
     data = data if strata else data.drop(columns="study")
     for step in STEP_SIZES:
@@ -63,8 +63,9 @@ def _by_lifelines(data: pd.DataFrame) -> "CoxPHFitter":
         options = {"step_size": step, "precision": 1e-10, "max_steps": 100}
         with suppress(ConvergenceError, np.linalg.LinAlgError):
             model.fit(data, "months", "event", fit_options=options)
-            score = model.compute_residuals(data, "schoenfeld").sum(skipna=False)
-            if (score.abs() < CONVERGED * spread).all():
+            matrix, risk = _standardised(terms, model.params_.to_numpy())
+            score, _ = _derivatives(patients, matrix, risk, np.ones(patients.event.sum()))
+            if (np.abs(score) < CONVERGED).all():
                 return model
     raise InputError(
         "The Cox model does not converge, as when a covariate gives away the order of the events. "
@@ -110,26 +111,26 @@ def whole_model_tests(
 
 
 def drift_scores(
-    patients: FollowUp, terms: pd.DataFrame, names: list[str], fit: Fit[CoxModel]
+    patients: FollowUp, terms: pd.DataFrame, fit: Fit[CoxModel]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Grambsch and Therneau's score for each used term growing with time, and its covariance.
 
-    The residuals are lifelines'. Its own test takes their variance to be the same at every event,
-    which fails when groups differ between studies, and it has no joint test of several levels.
+    lifelines' test takes the residuals' variance to be the same at every event, which fails when
+    groups differ between studies, and it has no joint test of several levels.
     """
-    used = terms.loc[:, fit.used]
-    assert fit.model is not None
-    with quietly():
-        data = training_data(patients, used, names)
-        data = data if fit.model.strata else data.drop(columns="study")
-        residuals = fit.model.compute_residuals(data, "schoenfeld").sort_index().to_numpy()
-    spread = used.std().to_numpy()
-    matrix = (used - used.mean()).to_numpy() / spread
-    risk = np.exp((matrix @ (fit.coefficients[fit.used] * spread)).clip(-50, 50))
+    matrix, risk = _standardised(terms.loc[:, fit.used], fit.coefficients[fit.used])
     clock = _event_clock(patients)
-    plain, cross, squared = (_information(patients, matrix, risk, clock**k) for k in range(3))
+    (_, plain), (score, cross), (_, squared) = (
+        _derivatives(patients, matrix, risk, clock**k) for k in range(3)
+    )
     explained = cross @ whitener(plain)
-    return clock @ residuals / spread, squared - explained @ explained.T
+    return score, squared - explained @ explained.T
+
+
+def _standardised(terms: pd.DataFrame, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The terms in standard deviations, and each patient's relative risk."""
+    centred = (terms - terms.mean()).to_numpy()
+    return centred / terms.std().to_numpy(), np.exp((centred @ coefficients).clip(-50, 50))
 
 
 def _event_clock(patients: FollowUp) -> np.ndarray:
@@ -141,10 +142,10 @@ def _event_clock(patients: FollowUp) -> np.ndarray:
     return clock - clock.mean()
 
 
-def _information(
+def _derivatives(
     patients: FollowUp, matrix: np.ndarray, risk: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
-    """The sum over events, with these weights, of the terms' covariance among those at risk."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Weighted sums over events: of Schoenfeld's residuals, and of the covariance at risk."""
     start, _, deaths = patients.risk_sets()
     first, tie = np.cumsum(deaths) - deaths, np.repeat(np.arange(len(start)), deaths)
     gone = (np.arange(len(tie)) - first[tie]) / deaths[tie]  # Efron's share of the tied patients
@@ -157,4 +158,5 @@ def _information(
     steps, means = weights / sums[:, 0], sums[:, 1:] / sums[:, :1]
     hazard = patients.cumulate(start[tie], steps)
     hazard[patients.event] -= np.bincount(tie, steps * gone)[tie]
-    return (matrix.T * (risk * hazard)) @ matrix - (means.T * weights) @ means
+    score = weights @ (matrix[patients.event] - means)
+    return score, (matrix.T * (risk * hazard)) @ matrix - (means.T * weights) @ means

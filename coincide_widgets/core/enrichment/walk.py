@@ -9,8 +9,8 @@ from ..kernels import kernel
 LANES = 64
 
 
-def rank_genes(cdf: np.ndarray) -> np.ndarray:
-    """From samples × genes within ±1, each gene's place by falling value, ties in gene order."""
+def falling_order(cdf: np.ndarray) -> np.ndarray:
+    """From samples × genes within ±1, each sample's genes by falling value, ties in gene order."""
     genes = cdf.shape[1]
     # Sorting the value and the gene packed in one integer is far faster than a stable argsort.
     bits = genes.bit_length()
@@ -19,9 +19,15 @@ def rank_genes(cdf: np.ndarray) -> np.ndarray:
     keys |= np.arange(genes)
     keys.sort(axis=1)
     keys &= (1 << bits) - 1
+    return keys
+
+
+def rank_genes(cdf: np.ndarray) -> np.ndarray:
+    """Each gene's place in `falling_order`."""
+    genes = cdf.shape[1]
     places = np.empty(cdf.shape, place_type(genes))
     ascending = np.arange(genes, dtype=places.dtype)
-    for row, order in zip(places, keys, strict=True):
+    for row, order in zip(places, falling_order(cdf), strict=True):
         row[order] = ascending
     return places
 

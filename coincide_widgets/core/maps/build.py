@@ -1,6 +1,9 @@
 """Building a map."""
 
-from dataclasses import asdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -16,6 +19,19 @@ from .values import describe
 
 FEWEST_SAMPLES = 7
 MOST_SAMPLES = 250_000
+FEWEST_SKETCHED = 2_000  # a smaller map is done before a sketch could be drawn
+
+_sketches: ContextVar[Callable[[Atlas], None] | None] = ContextVar("sketches", default=None)
+
+
+@contextmanager
+def sketching(show: Callable[[Atlas], None]) -> Iterator[None]:
+    """Have a large map that is built in this block shown while it settles, as one cluster."""
+    token = _sketches.set(show)
+    try:
+        yield
+    finally:
+        _sketches.reset(token)
 
 
 def build_map(
@@ -88,20 +104,28 @@ def build_map(
         notes.append(f"Lowered the perplexity to {(drawn - 1) / 3:.3g} for {drawn} samples.")
     # In an order that their values decide, so that the order of the files plays no part.
     order = np.lexsort(table.rows[:, :20].T.round(3))
-    points = settings.embedded(settings.reduced(table.rows[order].astype(float)))
-    coordinates = np.empty((samples, 2))
-    coordinates[np.flatnonzero(table.drawn)[order]] = points
-    coordinates[~table.drawn] = _grid_below(points, samples - drawn)
-    return Atlas(
-        studies=studies,
-        settings=asdict(settings),
-        genes=table.genes,
-        coordinates=coordinates,
-        lopsided=table.lopsided,
-        notes=tuple(notes),
-        normalisation=normalisation,
-        **clustered(coordinates, table.drawn, settings),
-    )
+
+    def unclustered(points: np.ndarray) -> Atlas:
+        coordinates = np.empty((samples, 2))
+        coordinates[np.flatnonzero(table.drawn)[order]] = points
+        coordinates[~table.drawn] = _grid_below(points, samples - drawn)
+        return Atlas(
+            studies=studies,
+            settings=asdict(settings),
+            genes=table.genes,
+            coordinates=coordinates,
+            bandwidth=np.inf,
+            codes=np.where(table.drawn, 0, -1),
+            modes=points.mean(axis=0, keepdims=True),
+            lopsided=table.lopsided,
+            notes=tuple(notes),
+            normalisation=normalisation,
+        )
+
+    show = _sketches.get() if drawn >= FEWEST_SKETCHED else None
+    watch = None if show is None else lambda points: show(unclustered(points))
+    atlas = unclustered(settings.embedded(settings.reduced(table.rows[order].astype(float)), watch))
+    return replace(atlas, **clustered(atlas.coordinates, table.drawn, settings))
 
 
 def _grid_below(points: np.ndarray, size: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """t-SNE of the prepared values."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,10 @@ from .forces import gradient
 EARLY_ITERATIONS = 250
 BETWEEN_REPORTS = 10
 EXACT_PCA_LIMIT = 800
+# Iterations at which the groups have parted, have gathered, and have spread out.
+WATCHED = (50, 150, 300, 500)
+
+Watcher = Callable[[np.ndarray], None]
 
 
 @dataclass(frozen=True)
@@ -73,8 +78,15 @@ def joint_affinities(rows: np.ndarray, perplexity: float) -> Any:
     return (conditional + conditional.T) / (2 * n)
 
 
-def embed(rows: np.ndarray, perplexity: float, *, seed: int, optimiser: Optimiser) -> np.ndarray:
-    """Two t-SNE coordinates for each row."""
+def embed(
+    rows: np.ndarray,
+    perplexity: float,
+    *,
+    seed: int,
+    optimiser: Optimiser,
+    watch: Watcher | None = None,
+) -> np.ndarray:
+    """Two t-SNE coordinates for each row. ``watch`` sees them a few times on the way."""
     from openTSNE import TSNEEmbedding
     from openTSNE.affinity import PrecomputedAffinities
 
@@ -100,4 +112,6 @@ def embed(rows: np.ndarray, perplexity: float, *, seed: int, optimiser: Optimise
                 inplace=True,
             )
             advance((done + BETWEEN_REPORTS) / iterations)
+            if watch is not None and done + BETWEEN_REPORTS in WATCHED:
+                watch(np.array(embedding))
     return np.array(embedding)

@@ -12,7 +12,7 @@ from ..cohort.panel import MOST_GENES
 from ..collection import Collection
 from ..errors import InputError
 from ..presets import is_paper
-from .embedding import embed, principal_components
+from .embedding import Watcher, embed, principal_components
 from .method import Method
 from .values import (
     VALUES,
@@ -106,5 +106,6 @@ class Settings:
         components = self.components_for(table.shape[1])
         return principal_components(table, components) if components else table
 
-    def embedded(self, rows: np.ndarray) -> np.ndarray:
-        return embed(rows, self.perplexity, seed=self.seed, optimiser=self.method.optimiser)
+    def embedded(self, rows: np.ndarray, watch: Watcher | None = None) -> np.ndarray:
+        optimiser = self.method.optimiser
+        return embed(rows, self.perplexity, seed=self.seed, optimiser=optimiser, watch=watch)

@@ -224,7 +224,7 @@ def _checked_k(arguments: Arguments, consensus: Mapping[str, Consensus]) -> Mapp
 
 
 def own_consensus(
-    studies: Collection, alignment: Alignment, arguments: Arguments
+    studies: Collection, alignment: Alignment, arguments: Arguments, only: str | None = None
 ) -> dict[str, Consensus]:
     """Each study's consensus clustering, of its patients as the alignment has standardised them."""
     panel, measured, samples = (
@@ -235,6 +235,7 @@ def own_consensus(
     tables = {
         name: pd.DataFrame(measured.values[rows].T, columns=samples[panel.positions[rows]])
         for name, rows in zip(panel.names, measured.rows, strict=True)
+        if only in (None, name)
     }
     in_order = {name: tables[name] for name in studies.names if name in tables}
     return cluster_each(in_order, Settings(resamples=100, max_k=10).given(arguments))

@@ -77,7 +77,10 @@ function blockMakers(session, { tab, heard = 0 }, keep) {
     figure(block) {
       const figure = keep("figure", block.key, () => new Figure(session, block.key));
       const onPick = (value) => session.input(tab, block.key, value);
-      figure.embed(block.item, block.pick ? listenForPicks(figure, block.pick, onPick) : undefined);
+      const prepare = block.pick ? listenForPicks(figure, block.pick, onPick) : undefined;
+      // A page that came in parts repeats its figures.
+      if (figure.given !== block.item) figure.embed(block.item, prepare);
+      figure.given = block.item;
       const printed = block.printed && (() => ({ tab, name: block.key }));
       figure.block ??= framed(figure.downloads(printed), figure.element);
       return figure.block;

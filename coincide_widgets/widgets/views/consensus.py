@@ -5,6 +5,7 @@ from bokeh.layouts import row
 from ... import figures
 from ...core.errors import InputError
 from ...core.subtypes import Consensus, Subtypes
+from ...core.subtypes.opinions import clustered_studies, consensus_of
 from ...plots.subtypes import consensus_cdf, consensus_heatmap, pac
 from ..form import Action
 from ..page import Page
@@ -20,14 +21,15 @@ _REASONS = {
 
 def draw(page: Page) -> None:
     subtypes = page.subtypes
-    every = subtypes.consensus
+    every = clustered_studies(subtypes)
     if not every:
         raise InputError("The clusters are your own, so no consensus clustering was run.")
-    study = page.choice("Study", list(every))
+    study = page.choice("Study", every)
+    consensus = consensus_of(subtypes, study)
     if subtypes.settings["method"] == "levels":
-        _second_opinion(page, subtypes, study, every[study])
+        _second_opinion(page, subtypes, study, consensus)
     else:
-        _in_a_network(page, subtypes, study, every[study])
+        _in_a_network(page, subtypes, study, consensus)
 
 
 def _second_opinion(page: Page, subtypes: Subtypes, study: str, consensus: Consensus) -> None:

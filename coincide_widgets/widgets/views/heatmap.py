@@ -4,8 +4,8 @@ import re
 from functools import partial
 
 from ... import figures
+from ...analysis.answers import subtype_markers
 from ...core.clinical.columns import variables
-from ...core.subtypes.markers import markers
 from ..page import Page
 
 _KINDS = {"heatmap": "Marker genes", "oncoprint": "Mutations"}
@@ -24,8 +24,7 @@ def draw(page: Page) -> None:
     if typed:
         options["genes"] = int(typed) if typed.isdecimal() else re.findall(r"[^\s,;]+", typed)
     if kind == "heatmap" and subtypes.present:
-        preset = subtypes.parameters.get("preset")
-        options["markers"] = page.cached(markers, page.studies, subtypes.labels, preset=preset)
+        options["markers"] = subtype_markers(page.reading("subtypes"))
     drawing = figures.heatmap if kind == "heatmap" else figures.oncoprint
     page.picture(partial(drawing, subtypes, **options), kind, f"{_KINDS[kind]} of each patient")
     page.text(

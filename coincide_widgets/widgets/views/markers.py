@@ -4,6 +4,7 @@ import warnings
 
 import pandas as pd
 
+from ...analysis.answers import subtype_markers
 from ...core.errors import InputError
 from ...core.palette import colours_of
 from ...core.subtypes.markers import TARGET_EFFECT, Markers, markers
@@ -23,8 +24,7 @@ _READING = (
 
 
 def draw(page: Page) -> None:
-    groups, preset = _chosen_groups(page)
-    result = page.cached(markers, page.studies, groups, preset=preset)
+    groups, result = _chosen_groups(page)
     with page.section():
         heatmap = marker_heatmap(result)
         page.figure(heatmap, "marker_heatmap", pick="gene", on_pick=_colour_by_gene)
@@ -46,14 +46,13 @@ def draw(page: Page) -> None:
         _draw_targets(page, result)
 
 
-def _chosen_groups(page: Page) -> tuple[pd.Series, str | None]:
-    """The groups, and the preset that found them."""
+def _chosen_groups(page: Page) -> tuple[pd.Series, Markers]:
     kinds = ["Subtypes", "Map clusters"]
     if not page.offline and page.choice("Markers of", kinds) == "Map clusters":
-        return page.atlas.labels, None
+        return page.atlas.labels, page.cached(markers, page.studies, page.atlas.labels)
     if not page.subtypes.present:
         raise InputError(page.subtypes.explanation)
-    return page.subtypes.labels, page.subtypes.parameters.get("preset")
+    return page.subtypes.labels, subtype_markers(page.reading("subtypes"))
 
 
 def _draw_genes(page: Page, result: Markers, colours: dict[str, str]) -> str:

@@ -65,7 +65,8 @@ def _map_of(page: Page, key: str) -> Atlas:
 
 
 def _draw_pathways(page: Page, matching: Matching, pairs: pd.DataFrame) -> None:
-    table = page.cached(matching.consistent, page.gene_sets).merge(pairs[["first", "second"]])
+    table = page.slowly("Scoring gene sets…", matching.consistent, page.gene_sets)
+    table = table.merge(pairs[["first", "second"]])
     if table.empty:
         page.text("No gene set goes the same way in both clusters of a match.", "empty")
         return

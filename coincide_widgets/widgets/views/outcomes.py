@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from ... import figures as in_print
+from ...analysis import answers
 from ...core import clinical
 from ...core.clinical.columns import as_levels, variables
 from ...core.clinical.groups import Groups, tally
 from ...core.clinical.levels import good_outcomes, relevel
 from ...core.errors import InputError
 from ...core.subtypes import Subtypes
-from ...core.subtypes.result import record_of
 from ...plots import outcomes as figures
 from ...plots.style import p_text
 from ..page import Page
@@ -25,9 +25,7 @@ def draw(page: Page) -> None:
     columns = {} if page.offline else page.cached(variables, page.studies)
     with page.section():
         endpoints = _endpoints(page)
-        curves = page.cached(
-            clinical.survival, page.studies, groups, endpoints, horizon=page.horizon
-        )
+        curves = answers.curves(page.reading("horizon"), groups, endpoints)
         with page.section():
             _hazards(page, curves, columns)
         if curves.df:
@@ -83,7 +81,9 @@ def _hazards(page: Page, curves: clinical.Survival, columns: dict[str, pd.Series
     reference = page.choice("Reference", {"": "Automatic"} | names)
     covariates = page.choices("Adjust for", list(columns)) if columns else []
     levels = _levels(page, "Levels", {name: columns[name] for name in covariates})
-    model = page.cached(curves.cox, covariates, levels=levels, reference=reference or None)
+    model = answers.cox(
+        page.reading(), curves, covariates, levels=levels, reference=reference or None
+    )
     span = f" to {model.horizon:g} months" if model.horizon else ""
     claim = "Groups add to the covariates" if covariates else "Groups differ"
     page.facts(
@@ -145,16 +145,7 @@ def _restricted_means(page: Page, curves: clinical.Survival) -> None:
 
 
 def _thresholds(page: Page, subtypes: Subtypes, endpoints: list[str]) -> None:
-    record = record_of(subtypes)
-    scan = page.cached(
-        clinical.survival_across_thresholds,
-        page.studies,
-        record.patient_codes[record.state_of],
-        endpoints,
-        horizon=page.horizon,
-        seed=page.seed,
-        thresholds=subtypes.thresholds,
-    )
+    scan = answers.threshold_scan(page.reading("discovery", "horizon"), endpoints)
     if not scan.distinct:
         raise InputError(scan.headline())
     page.text(scan.headline())

@@ -88,7 +88,13 @@ def _draw_places(page: Page, study: Study, *, centre: bool, loaded: bool) -> Non
     atlas = page.atlas
     if loaded:
         settings = atlas.parameters | {"bandwidth": None}
-        atlas = page.cached(_map_without, page.studies, study.name, settings)
+        atlas = page.slowly(
+            f"Drawing the map without {study.name}…",
+            _map_without,
+            page.studies,
+            study.name,
+            settings,
+        )
     placement = page.cached(Atlas.placement, atlas, study, centre=centre)
     table = placement.table[["sample", "cluster", "confidence", "outside", "reason"]]
     page.facts({"Outside the map": f"{table['outside'].sum():,}"})
