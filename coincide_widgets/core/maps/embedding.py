@@ -14,8 +14,7 @@ from .forces import gradient
 EARLY_ITERATIONS = 250
 BETWEEN_REPORTS = 10
 EXACT_PCA_LIMIT = 800
-# Iterations at which the groups have parted, have gathered, and have spread out.
-WATCHED = (50, 150, 300, 500)
+WATCHED = (300, 500)  # iterations; the early ones may squeeze the map into a line
 
 Watcher = Callable[[np.ndarray], None]
 
@@ -94,6 +93,8 @@ def embed(
     if optimiser.from_components:
         leading = on_lattice(principal_components(rows, 2)).astype(float)
         start = leading / (leading[:, 0].std() or 1.0) + 0.1 * start
+        if watch is not None:
+            watch(start)
     embedding = TSNEEmbedding(
         1e-4 * start,
         PrecomputedAffinities(joint_affinities(rows, perplexity), normalize=False),

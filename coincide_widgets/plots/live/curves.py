@@ -12,7 +12,10 @@ from bokeh.models import (
     GlyphRenderer,
     Legend,
     LegendItem,
+    Line,
     NumeralTickFormatter,
+    Step,
+    VAreaStep,
 )
 from bokeh.plotting import figure
 
@@ -117,12 +120,15 @@ def _ticks(end: float) -> np.ndarray:
 
 def _add_curve(plot: figure, code: int, fill: str) -> GlyphRenderer:
     source = ColumnDataSource({column: [] for column in _COLUMNS}, name=f"curve{code}")
-    shared = {"source": source, "color": fill}
-    plot.varea_step("time", "lower", "upper", step_mode="after", alpha=0.14, **shared)
+    # `plot.step` and its kind would make three glyphs each, which triples the cost of this panel.
+    band = VAreaStep(x="time", y1="lower", y2="upper", step_mode="after")
+    band.update(fill_color=fill, fill_alpha=0.14)
+    plot.add_glyph(source, band)
     # One line with gaps is drawn in one stroke, where a marker each takes hundreds.
     marks = ColumnDataSource({"x": [], "y": []}, name=f"marks{code}")
-    plot.line(source=marks, color=fill)
-    return plot.step("time", "survival", mode="after", line_width=1.75, **shared)
+    plot.add_glyph(marks, Line(line_color=fill))
+    curve = Step(x="time", y="survival", mode="after", line_color=fill, line_width=1.75)
+    return plot.add_glyph(source, curve)
 
 
 def _curve_frame(

@@ -13,7 +13,8 @@ const ARRAYS = {
 
 /** The bytes of a gzipped buffer. */
 export function gunzip(bytes) {
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  // Not through a Blob, whose bytes make a trip to the browser's main process.
+  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"));
   return new Response(stream).arrayBuffer();
 }
 

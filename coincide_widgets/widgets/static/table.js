@@ -3,7 +3,7 @@
 import { button, count, h, keepingFocus, once, onKey, plainWords } from "./dom.js";
 import { csvBlob, download } from "./download.js";
 
-const ROWS_AT_ONCE = 30;
+const ROWS_AT_ONCE = 20; // a few more than can be seen
 const SHORT_NAME = 16; // letters; up to here a name stays on one line
 const SHORT_TABLE = 8; // rows; up to here a filter is only clutter
 const P_VALUE = /^descriptive_(p|fdr)$/;
