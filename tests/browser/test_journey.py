@@ -47,6 +47,16 @@ CUT_OFF = """(root) => {
     ...boxes.filter((each) => each.scrollWidth > each.clientWidth + 1),
   ].map((each) => each.textContent.slice(0, 40));
 }"""
+RUN_LAST_CELL = """(code) => {
+  const notebook = jupyterapp.shell.currentWidget.content;
+  notebook.activeCellIndex = notebook.widgets.length - 1;
+  notebook.activeCell.model.sharedModel.setSource(code);
+  return jupyterapp.commands.execute("notebook:run-cell");
+}"""
+WATCH_PROGRESS = """(button) => {
+  window.shares = [];
+  new MutationObserver(() => shares.push(button.textContent)).observe(button, { childList: true });
+}"""
 REPEATS, LACKING = 6, "SIM0007"
 
 
@@ -136,6 +146,17 @@ def test_uploads_add_up_and_sets_show_titles_until_others_are_chosen(screen, lab
     ]
     screen.upload(lab.folder / "plain.gmt")
     expect(screen.root.locator("tbody tr")).to_contain_text(["FIRST_TWENTY"])
+
+
+def test_a_view_takes_a_large_file_and_shows_its_progress(screen, lab, tmp_path):
+    content = np.random.default_rng(0).bytes(11_000_000)
+    (tmp_path / "slides.pdf").write_bytes(content)
+    screen.open_tab("placement")
+    screen.root.locator(".cw-upload").evaluate(WATCH_PROGRESS)
+    screen.upload(tmp_path / "slides.pdf")
+    expect(screen.panel("page")).to_contain_text("slides.pdf: ")  # it is no matrix
+    assert next(lab.folder.glob("uploads-*/slides.pdf")).read_bytes() == content
+    assert {"19%", "57%", "100%"} <= set(screen.page.evaluate("shares"))
 
 
 def test_colours_tell_apart_studies_nested_groups_and_the_unmeasured(screen):
@@ -228,6 +249,7 @@ def test_nothing_is_cut_off_and_table_one_shows_each_p(screen):
 
 
 def test_the_shared_code_gives_the_screen_again_elsewhere(screen, lab, monkeypatch):
+    screen.open_tab("enrichment")
     screen.upload(lab.folder / "by_id.gmt")
     screen.until("list(app.gene_sets) == ['WP306']")
     chip(screen, "S2").click()
@@ -259,8 +281,7 @@ def test_a_saved_analysis_opens_at_enter_and_comes_back_after_a_reload(screen):
     screen.page.wait_for_timeout(1500)  # for the workspace to be stored
     screen.page.reload()
     screen.page.wait_for_function(KERNEL_READY)
-    screen.page.locator(".jp-CodeCell .cm-content").last.fill(screen.cell_that_brings_it_back)
-    screen.page.keyboard.press("Control+Enter")
+    screen.page.evaluate(RUN_LAST_CELL, screen.cell_that_brings_it_back)
     expect(screen.page.locator(".cw-members", has_text="Saved").last).to_be_visible()
     screen.page.problems.clear()  # JupyterLab's own, on leaving a notebook that is not saved
     screen.python("app = intake.app")

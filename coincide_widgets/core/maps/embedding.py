@@ -33,11 +33,12 @@ class Optimiser:
 def principal_components(rows: np.ndarray, count: int) -> np.ndarray:
     """Scores on the first components, each signed so that its largest score is positive."""
     from scipy.linalg import eigh
-    from sklearn.utils.extmath import randomized_svd
 
     centred = rows - rows.mean(axis=0)
     size, wide = min(centred.shape), centred.shape[1] > len(centred)
     if size > max(EXACT_PCA_LIMIT, 4 * count):
+        from sklearn.utils.extmath import randomized_svd
+
         left, lengths, _ = randomized_svd(centred, count, n_iter=5, random_state=0)
         scores = left * lengths
     else:
@@ -86,15 +87,16 @@ def embed(
     watch: Watcher | None = None,
 ) -> np.ndarray:
     """Two t-SNE coordinates for each row. ``watch`` sees them a few times on the way."""
-    from openTSNE import TSNEEmbedding
-    from openTSNE.affinity import PrecomputedAffinities
-
     start = np.random.default_rng(seed).normal(size=(len(rows), 2))
     if optimiser.from_components:
         leading = on_lattice(principal_components(rows, 2)).astype(float)
         start = leading / (leading[:, 0].std() or 1.0) + 0.1 * start
         if watch is not None:
             watch(start)
+    # Only now, since a first sketch need not wait for these.
+    from openTSNE import TSNEEmbedding
+    from openTSNE.affinity import PrecomputedAffinities
+
     embedding = TSNEEmbedding(
         1e-4 * start,
         PrecomputedAffinities(joint_affinities(rows, perplexity), normalize=False),
