@@ -14,7 +14,7 @@ from .forces import gradient
 EARLY_ITERATIONS = 250
 BETWEEN_REPORTS = 10
 EXACT_PCA_LIMIT = 800
-WATCHED = (300, 500)  # iterations; the early ones may squeeze the map into a line
+WATCHED = 320  # an iteration; the early ones may squeeze the map into a line
 
 Watcher = Callable[[np.ndarray], None]
 
@@ -86,7 +86,7 @@ def embed(
     optimiser: Optimiser,
     watch: Watcher | None = None,
 ) -> np.ndarray:
-    """Two t-SNE coordinates for each row. ``watch`` sees them a few times on the way."""
+    """Two t-SNE coordinates for each row. ``watch`` sees the start, and a rough map."""
     start = np.random.default_rng(seed).normal(size=(len(rows), 2))
     if optimiser.from_components:
         leading = on_lattice(principal_components(rows, 2)).astype(float)
@@ -115,6 +115,6 @@ def embed(
                 inplace=True,
             )
             advance((done + BETWEEN_REPORTS) / iterations)
-            if watch is not None and done + BETWEEN_REPORTS in WATCHED:
+            if watch is not None and done + BETWEEN_REPORTS == WATCHED:
                 watch(np.array(embedding))
     return np.array(embedding)

@@ -61,7 +61,8 @@ def draw(page: Page) -> None:
 def _map_of(page: Page, key: str) -> Atlas:
     if key == _WHOLE:
         return page.atlas
-    return page.cached(build_map, page.studies[key.removeprefix("study:")], seed=page.seed)
+    study = page.studies[key.removeprefix("study:")]
+    return page.slowly(f"Drawing the map of {study.name}…", build_map, study, seed=page.seed)
 
 
 def _draw_pathways(page: Page, matching: Matching, pairs: pd.DataFrame) -> None:
