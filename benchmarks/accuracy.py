@@ -13,7 +13,7 @@ import pandas as pd
 import coincide_widgets as cw
 from coincide_widgets.core.subtypes.result import record_of
 
-from . import fits, levels, map_accuracy
+from . import fits, levels, map_accuracy, uneven
 from .levels import ari
 
 SEEDS, FEW_SEEDS = 10, 3
@@ -138,6 +138,8 @@ ROWS = {
     "lopsided": Row(score_lopsided),
     "classify": Row(score_classify, DEFAULTS),
     "make-up": Row(score_make_up),
+    "cut": Row(uneven.score_cut, DEFAULTS),
+    "laid-on": Row(uneven.score_laid_on, DEFAULTS),
     "nested": Row(levels.score_nested, DEFAULTS),
     "twelve": Row(levels.score_twelve, DEFAULTS),
     "rare": Row(levels.score_rare, DEFAULTS),

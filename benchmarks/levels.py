@@ -79,19 +79,23 @@ def k_means_baseline(studies, seed):
     return [pd.Series(labels, dtype="category") for labels in fits]
 
 
+def agreement(found, truth):
+    levels = every_level(found)
+    return {
+        "suggested ARI": ari(found.labels, truth),
+        "best ARI": max(ari(labels, truth) for labels in levels),
+        "recovery": best_f1(levels, truth).mean(),
+    }
+
+
 def against_classes(name, seed, discover=cw.discover):
     studies, truth = labelled(name)
     found = discover(studies, seed=seed)
-    levels = every_level(found)
-    f1 = best_f1(levels, truth)
-    scores = {
-        "subtypes": len(found.present),
-        "suggested ARI": ari(found.labels, truth),
-        "best ARI": max(ari(labels, truth) for labels in levels),
-        "recovery": f1.mean(),
-        "levels with 80% assigned": int((found.levels["assigned"] >= 0.8).sum()),
-    }
-    return scores | ({"HER2 F1": f1["Her2"]} if "Her2" in f1 else {}), found.labels
+    scores = {"subtypes": len(found.present)} | agreement(found, truth)
+    scores["levels with 80% assigned"] = int((found.levels["assigned"] >= 0.8).sum())
+    if name == "breast":
+        scores["HER2 F1"] = best_f1(every_level(found), truth)["Her2"]
+    return scores, found.labels
 
 
 def between_seeds(labellings):

@@ -152,7 +152,9 @@ def test_any_small_cohort_gives_sound_curves(seed):
     rng = np.random.default_rng(seed)
     sizes = rng.integers(0, 9, (3, 4)) * (rng.random((3, 4)) < 0.6) + [2, 0, 0, 0]
     table = trial(sizes, rng.lognormal(0, 2, 3), rng.lognormal(0, 2, 4), seed)
-    table["os_months"] = table["os_months"].round(-1)
+    # Many ties, and two times of zero at most: a whole side of zeros is read as placeholders.
+    months = table["os_months"].round(-1)
+    table["os_months"] = months.mask((months == 0) & ((months == 0).cumsum() > 2), 5)
     result = survival(collect(table), "group", min_patients=1, horizon=[None, 25][seed % 2])
     curves = result.curves
     assert ((curves["lower"] >= 0) & (curves["lower"] <= curves["survival"])).all()

@@ -214,3 +214,13 @@ def test_pam50_finds_the_published_basal_tumours(shared):
     assert (
         calls["subtype"][(study.clinical["pam50"] == "Basal").to_numpy()] == "Basal"
     ).mean() > 0.9
+
+
+@pytest.mark.parametrize("folder", ["glioma", "lymphoma-dlbcl"])
+def test_noise_round_a_known_mean_gets_no_call_even_in_a_small_batch(shared, folder):
+    studies = cw.load(shared / "data" / folder)
+    found, real = cw.discover(studies, resamples=10), studies.studies[0].expression
+    noise = real * 0 + np.random.default_rng(0).permuted(real.to_numpy(), axis=1)
+    few = [cw.Study("few", table.iloc[:, :12], log=False) for table in (real, noise)]
+    called = [found.classify(study)["subtype"].notna().sum() for study in few]
+    assert called[0] >= 11 and called[1] <= 1

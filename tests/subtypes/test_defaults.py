@@ -39,12 +39,8 @@ def test_the_preset_invents_subtypes_and_its_fdr_says_so():
     assert found.evidence(nulls=3).fdr > 0.3
 
 
-NEVER_TOGETHER = pytest.mark.xfail(
-    strict=True, reason="two subtypes that no study holds both of are merged; see docs/accuracy.md"
-)
-
-
-@pytest.mark.parametrize("seed", [pytest.param(0, marks=NEVER_TOGETHER), 1, 2])
+# With seed 0, no study holds the third subtype and the fourth together.
+@pytest.mark.parametrize("seed", range(3))
 def test_studies_of_different_make_up(seed):
     found = discover(cw.simulate.collection((70,) * 8, per_study=(1, 4), seed=seed))
     assert accuracy.false_edges(found) <= 0.03
@@ -58,12 +54,25 @@ def test_the_number_of_subtypes_follows_the_data(count):
     assert len(discover(studies).present) == count
 
 
-def test_patients_of_an_unreplicated_subtype_stay_unassigned():
+@pytest.mark.parametrize("seed", range(4))
+def test_patients_of_an_unreplicated_subtype_stay_unassigned(seed):
     make_up = [[1, 2, 3], [1, 2, 3], [1, 2, 3, 4], [1, 2, 3], [5]]
-    found = discover(cw.simulate.collection((80,) * 5, subtypes=5, per_study=make_up))
+    found = discover(cw.simulate.collection((80,) * 5, subtypes=5, per_study=make_up, seed=seed))
     alone = found.studies.clinical["true_subtype"].isin(["T4", "T5"])
     assert found.labels[alone].isna().mean() > 0.85
     assert found.labels[~alone].notna().mean() > 0.98
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_separate_groups_are_found_beneath_stronger_gradients(seed):
+    studies = cw.simulate.collection((90,) * 4, subtypes=3, marker_share=0.12, seed=seed)
+    rng = np.random.default_rng(seed)
+    gradients = rng.normal(0, 0.5, (1000, 6))
+    blurred = (
+        cw.Study(s.name, s.expression + gradients @ rng.normal(size=(6, 90)), log=False)
+        for s in studies
+    )
+    assert levels.ari(discover(blurred).labels, studies.clinical["true_subtype"]) > 0.9
 
 
 def test_a_shared_gradient_is_called_one(demo):

@@ -16,6 +16,7 @@ from .profiles import TINY, Profiles, cluster_means, level, unit
 from .sources import Source
 
 AXES = 15
+MAKE_UP_AXES = 12  # along the faintest, a study's place is mostly its platform
 LOPSIDED = 0.5  # a shift worth reporting, in standard deviations of the collection
 EXTREME = 4.0  # standard deviations
 
@@ -49,7 +50,8 @@ class Alignment:
         centred = cls._against(panel, means, np.zeros(len(means), bool))
         if len(means) == 1:
             return centred
-        points = centred.points - cluster_means(centred.points, raw.study)[raw.study]
+        points = centred.points[:, :MAKE_UP_AXES]
+        points = points - cluster_means(points, raw.study)[raw.study]
         usual = _usual(panel, centred.scales)
         leaning = _means(panel, means, usual, points)
         shifts = fit_shifts(points, raw.study, leaning)

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .mixture import Mixture, likeliest
-from .profiles import TINY
+from .profiles import TINY, cluster_means
+from .separation import separate_groups, slides
 
 MOST_GROUPS = 10
 PATIENTS_PER_GROUP = 20
@@ -27,6 +28,7 @@ GAINS = (1.0, 0.7)  # a dull platform shows the same groups closer together
 LEAST_MOVE = 0.2  # standard deviations of the collection
 SHARED = 0.6  # of the evenness that an axis would have if all studies varied alike along it
 CLEAR_LEAN = 1.5  # log odds
+UNMATCHED = 3.0  # log odds, for each patient, against being of a group that the others lack
 CENTRED = 0.2  # mean profiles flatter than this were centred before loading, and say nothing
 
 
@@ -81,6 +83,8 @@ def fit_shifts(points: np.ndarray, study: np.ndarray, means: Means) -> np.ndarra
     sizes = np.bincount(study)
     shifts, shared = np.zeros((len(sizes), points.shape[1])), _shared_axes(points, study)
     rng = np.random.default_rng(0)
+    judged = [points[study == each][:: 1 + size // JUDGED] for each, size in enumerate(sizes)]
+    parts = [next(separate_groups(own, np.arange(len(own)) % 2, rng), None) for own in judged]
 
     def place(movers: np.ndarray, others: np.ndarray) -> None:
         pooled = np.isin(study, others)
@@ -91,10 +95,8 @@ def fit_shifts(points: np.ndarray, study: np.ndarray, means: Means) -> np.ndarra
         groups = likeliest(pool, most, rng, STARTS)
         middle = pool.mean(axis=0)
         for mover in movers:
-            own = points[study == mover]
-            lean = means.lean(mover, others, shifts)
-            own = own[:: 1 + len(own) // JUDGED]
-            move, leans = _best_move(own - own.mean(axis=0), groups, middle, lean)
+            own, lean = judged[mover], means.lean(mover, others, shifts)
+            move, leans = _best_move(own - own.mean(axis=0), parts[mover], groups, middle, lean)
             move = move if leans else shared @ (shared.T @ move)
             shifts[mover] = middle + move * (np.linalg.norm(move) > LEAST_MOVE)
 
@@ -107,6 +109,9 @@ def fit_shifts(points: np.ndarray, study: np.ndarray, means: Means) -> np.ndarra
         done += step
     for fold in range(min(FOLDS, len(order))):
         place(order[fold::FOLDS], np.setdiff1d(order, order[fold::FOLDS]))
+    moved = points + shifts[study]
+    if (apart := next(separate_groups(moved, study, rng, slide=True), None)) is not None:
+        shifts += slides(moved, apart, study)
     return shifts - sizes @ shifts / sizes.sum()
 
 
@@ -126,9 +131,16 @@ def _shared_axes(points: np.ndarray, study: np.ndarray) -> np.ndarray:
 
 
 def _best_move(
-    points: np.ndarray, groups: Mixture, middle: np.ndarray, lean: Lean | None
+    points: np.ndarray,
+    parts: np.ndarray | None,
+    groups: Mixture,
+    middle: np.ndarray,
+    lean: Lean | None,
 ) -> tuple[np.ndarray, bool]:
-    """How far from ``middle`` a study belongs, and whether its mean profile alone says so."""
+    """How far from ``middle`` a study belongs, and whether its mean profile alone says so.
+
+    ``parts`` are the study's own separate groups, if it has any.
+    """
     whitening, heard = groups.whitening, min(len(points), HEARD)
     own, centres = points @ whitening, (groups.means - middle) @ whitening
     origin = np.zeros((1, len(middle)))
@@ -143,29 +155,52 @@ def _best_move(
     tries = [_slide(own, gain * starts, gain * centres, move=True) for gain in GAINS]
     moves, fits = map(np.concatenate, zip(*tries, strict=True))
     odds = heard * fits + by_mean(moves)
-    still = [heard * _slide(own, origin, gain * centres, move=False)[1][0] for gain in GAINS]
+    still = max(heard * _slide(own, origin, gain * centres, move=False)[1][0] for gain in GAINS)
     novel = heard * _slide(own, origin, np.vstack([centres, origin]), move=False)[1][0] - NOVEL
     # A single cloud fits any group about as well. On a like platform the lean says which it is.
     trust = 1 if lean is None else 1 / np.clip(lean.platform, 0.1, 1)
     best = np.argmax(heard * fits + trust * by_mean(moves))
-    favoured = odds.max() > max(*still, novel) + by_mean(origin)[0] + NEEDED
-    move = np.linalg.solve(whitening.T, moves[best])
-    return move * favoured, by_mean(moves)[best] > by_mean(origin)[0] + CLEAR_LEAN
+    clear = by_mean(origin)[0] + CLEAR_LEAN
+    move, fit = origin, still
+    if odds.max() > max(still, novel) + by_mean(origin)[0] + NEEDED:
+        move, fit = moves[[best]], heard * fits[best]
+    if parts is not None and lean is not None:
+        # Fitting every part would lay one that the others lack on an unlike group of theirs.
+        middles = cluster_means(own, parts)
+        alone = ((own**2).sum(axis=1) - ((own - middles[parts]) ** 2).sum(axis=1)) / 2 - UNMATCHED
+        starts = (centres[:, None] - middles).reshape(-1, len(middle))
+        moves, fits = _slide(own, starts, centres, move=True, alone=alone)
+        fit = max(fit, heard * _slide(own, move, centres, move=False, alone=alone)[1][0])
+        agrees = by_mean(moves) > max(by_mean(move)[0], clear)
+        odds = np.where(agrees, heard * fits + by_mean(moves), -np.inf)
+        if odds.max() > fit + by_mean(move)[0] + NEEDED:
+            move = moves[[odds.argmax()]]
+    return np.linalg.solve(whitening.T, move[0]), by_mean(move)[0] > clear
 
 
 def _slide(
-    points: np.ndarray, starts: np.ndarray, centres: np.ndarray, *, move: bool
+    points: np.ndarray,
+    starts: np.ndarray,
+    centres: np.ndarray,
+    *,
+    move: bool,
+    alone: np.ndarray | float = -np.inf,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """By EM from each start: where the study comes to lie, and a patient's log likelihood."""
+    """By EM from each start: where the study comes to lie, and a patient's log likelihood.
+
+    ``alone`` is each patient's log likelihood in none of the groups. If higher, she has no say.
+    """
     shares = np.full((len(starts), len(centres)), 1 / len(centres))
-    products, squares = points @ centres.T, (centres**2).sum(axis=1) / 2
+    products, squares = centres @ points.T, (centres**2).sum(axis=1) / 2
     for _ in range(15):
         at = starts
-        joint = products + (at @ centres.T - squares + np.log(shares + TINY))[:, None]
-        top = joint.max(axis=2, keepdims=True)
-        weights = np.exp(joint - top)
-        totals = weights.sum(axis=2, keepdims=True)
-        shares = (weights / totals).mean(axis=1)
-        starts = shares @ centres if move else starts
-    own = (top + np.log(totals))[..., 0].mean(axis=1)
-    return at, own - (at**2).sum(axis=1) / 2 - at @ points.mean(axis=0)
+        joint = products + (at @ centres.T - squares + np.log(shares + TINY))[..., None]
+        top = joint.max(axis=1)
+        weights = np.exp(joint - top[:, None])
+        totals = weights.sum(axis=1)
+        fits = top + np.log(totals) - (at**2).sum(axis=1)[:, None] / 2 - at @ points.T
+        say = (fits > alone) + TINY
+        say /= say.sum(axis=1, keepdims=True)
+        shares = (weights @ (say / totals)[..., None])[..., 0]
+        starts = shares @ centres - say @ points if move else starts
+    return at, np.maximum(fits, alone).mean(axis=1)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 TINY = 1e-12
+FEW_GROUPS = 30  # building a sparse matrix takes longer than a dense product of this many rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,11 +133,20 @@ def leading_axes(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray
 
 def sums_by(codes: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     """The sum of the rows with each code below ``count``; negative codes are left out."""
+    if count <= FEW_GROUPS:
+        return (codes == np.arange(count)[:, None]).astype(values.dtype) @ values
     from scipy.sparse import csr_array
 
     rows = np.flatnonzero(codes >= 0)
     ones = np.ones(len(rows), values.dtype)
     return csr_array((ones, (codes[rows], rows)), shape=(count, len(codes))) @ values
+
+
+def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """How many patients each two groups of two labellings share; -1 is no group."""
+    shape = int(first.max()) + 2, int(second.max()) + 2
+    cells = (first.astype(int) + 1) * shape[1] + second + 1
+    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
 
 def cluster_means(samples: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -23,6 +23,7 @@ MOST_PLATFORMS = 30
 SMALLEST_COHORT = 10
 SAME_GENES = 0.9
 CHANCE_SIGNAL, LEVELS_Z = 0.003, 4.0
+FAINTEST = 0.25  # of `least_signal`; a like platform can dilute a real sample nearly that far
 BASELINE_AXES = 3
 FLAT_LEVELS = 0.25  # of the variance among patients; z-scores have less among their gene means
 # The variance that an unknown platform adds to a gene, in units of the variance among patients.
@@ -151,12 +152,17 @@ class Reference:
         points, signal = self._foreign(values, present)
         blind = study.scale.kind not in RELATIVE_SCALES and not self._levels.shape[1]
         blur = np.full(len(values), BLIND if blind else FOREIGN)
-        platform = self._platforms(values, present)
+        platform, faint = self._platforms(values, present), np.zeros(len(values), bool)
         for known in np.unique(platform[platform >= 0]):
             own = platform == known
-            placed = self.against(values[own], self.baselines[known], self.scales[known] * present)
+            frame = values[own], self.baselines[known], self.scales[known] * present
+            placed = self.against(*frame)
             points[own], signal[own], blur[own] = placed.points, placed.signal, 0
-        return Placed(points, present, blur, signal | levels)
+            # Noise round a known mean has the right levels, but next to nothing on the axes.
+            profiles = standardised(*frame, self.weights)[:, placed.present]
+            shares = _along(self.factors.loadings[placed.present], profiles)[0]
+            faint[own] = shares < FAINTEST * self.least_signal
+        return Placed(points, present, blur, (signal | levels) & ~faint)
 
     def against(self, values: np.ndarray, baseline: np.ndarray, scale: np.ndarray) -> Placed:
         """Samples × genes from a platform whose baseline and scale are known."""

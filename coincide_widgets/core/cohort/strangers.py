@@ -100,7 +100,8 @@ def _evidence(
         return "its samples have nothing in common, as if their genes were scrambled"
     if count_axes(portrait) < RICH:
         return ""
-    if not signature.closeness(agreement, likeness) < SHARE_OF_OWN * own:
+    # Studies that hardly agree with each other cannot say who is a stranger.
+    if not max(signature.closeness(agreement, likeness), UNRELATED) < SHARE_OF_OWN * own:
         return ""
     # A study that holds further classes has strong axes of its own, yet describes the others.
     reverse = DiseaseSignature.fit([portrait])

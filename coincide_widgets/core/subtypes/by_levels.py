@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ..cohort.alignment import Alignment
-from ..cohort.profiles import sums_by, unit
+from ..cohort.profiles import overlap, sums_by, unit
 from ..cohort.reference import Placed, Reference
 from ..cohort.rule import Reason, Rule
 from ..collection import Collection
 from ..parallel import run_tasks
-from .candidates import overlap
 from .layout import islands
 from .levels import Level, find_levels, shortlist, units_of
 from .links import density_curve

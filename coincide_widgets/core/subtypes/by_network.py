@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..cohort.profiles import Profiles
+from ..cohort.profiles import Profiles, overlap
 from ..cohort.rule import Reason
 from ..collection import Collection
 from ..errors import InputError
 from ..notes import Note
-from .candidates import overlap
 from .communities import LOUVAIN_NOTE
 from .layout import layout
 from .links import Linking, density_curve

@@ -1,13 +1,16 @@
 """Candidate groupings of all patients, one for each number of groups, and how stable each is."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..cohort.mixture import Mixture, partitions
-from ..cohort.profiles import cluster_means
+from ..cohort.mixture import NEARLY_FREE, Mixture, partitions
+from ..cohort.profiles import cluster_means, overlap
+from ..cohort.separation import separate_groups
 from ..hartigan import k_means, lloyd
 from ..parallel import run_tasks
+from .settings import Settings
 
 FITTED = 3000
 SHARE = 0.632  # of the patients in a resample: as many as a bootstrap draws at least once
@@ -19,6 +22,9 @@ CLEAR_STEP = 1.2  # of squared distances, from one merger of families to the nex
 POLISHED = 3
 ROUNDNESS = 0.2
 PATIENTS_PER_GROUP = 8
+WALL = 10.0  # points have a length of one
+MAIN = 0.6  # of the variance that as many k-means groups explain
+NESTED = 0.85  # of the patients
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,17 +36,27 @@ class Candidate:
 
 
 def candidates(
-    viewed: np.ndarray, study: np.ndarray, *, most: int, resamples: int, starts: int, seed: int
+    viewed: np.ndarray,
+    study: np.ndarray,
+    apart: np.ndarray | None = None,
+    *,
+    most: int,
+    resamples: int,
+    starts: int,
+    seed: int,
 ) -> list[Candidate]:
     """k-means for k from 2, each compared with k-means of up to this many resamples.
 
-    A resample lacks some of the patients and, of three studies or more, one whole study.
+    A resample lacks some of the patients and, of three studies or more, one whole study. Groups
+    that lie ``apart`` are never joined, so k starts at their number; each resample fits them anew.
     """
     rng = np.random.default_rng(seed)
     rows = rng.permutation(len(viewed))[:FITTED]
-    fitted, studies = viewed[rows], study.max() + 1
+    plain, studies = viewed[rows], study.max() + 1
+    own_apart, viewed = None if apart is None else apart[rows], _walled(viewed, apart)
+    fitted, fewest = viewed[rows], 2 if apart is None else apart.max() + 1
     most = min(most, len(fitted) // PATIENTS_PER_GROUP)
-    if most < 2:
+    if most < fewest:
         return []
     absent = np.resize(rng.permutation(studies) if studies > 2 else -1, resamples)
     draws = [
@@ -48,23 +64,53 @@ def candidates(
     ]
 
     def resampled(these: slice, most: int) -> np.ndarray:
-        tasks = [(fitted, *draw, most, starts) for draw in draws[these]]
-        return np.array(list(run_tasks(_resample, tasks, "Clustering")))
+        tasks = [(plain, own_apart, *draw, most, starts) for draw in draws[these]]
+        return np.array(list(run_tasks(_resample, tasks, "Clustering")))[:, fewest - 2 :]
 
     runs = resampled(slice(FIRST_RESAMPLES), most)
-    whole = partitions(fitted, most, rng, starts=starts)
+    whole = partitions(fitted, most, rng, starts=starts)[fewest - 2 :]
     by_k = [(viewed, fitted, labels, runs[:, row]) for row, labels in enumerate(whole)]
     best, finals = zip(*run_tasks(_best, by_k, "Choosing groupings"), strict=True)
     matches = [_matches(labels, runs[:, row]) for row, labels in enumerate(best)]
     weakest = np.array([own.mean(axis=0).min() for own in matches])
     doubtful = np.flatnonzero((weakest > IN_DOUBT[0]) & (weakest < IN_DOUBT[1]))
     if len(doubtful) and resamples > FIRST_RESAMPLES:
-        runs = resampled(slice(FIRST_RESAMPLES, None), doubtful[-1] + 2)
+        runs = resampled(slice(FIRST_RESAMPLES, None), doubtful[-1] + fewest)
         for row in range(doubtful[-1] + 1):
             matches[row] = np.vstack([matches[row], _matches(best[row], runs[:, row])])
     return [
         Candidate(labels, own.mean(axis=0)) for labels, own in zip(finals, matches, strict=True)
     ]
+
+
+def main_separations(
+    points: np.ndarray,
+    viewed: np.ndarray,
+    units: np.ndarray,
+    most: int,
+    settings: Settings,
+    *,
+    alone: bool,
+) -> Iterator[np.ndarray]:
+    """Those `separate_groups` that make up a main part of the variation, the finest first.
+
+    In a cohort that stands ``alone``, batches lie apart too. So there they must also agree with
+    the main division that k-means makes.
+    """
+    rng = np.random.default_rng(settings.seed)
+    rivals: list[np.ndarray] = []
+    for labels in separate_groups(points, units, rng, most=most):
+        rivals = rivals or partitions(viewed, labels.max() + 1, rng, starts=settings.starts)
+        main = _explained(viewed, labels) >= MAIN * _explained(viewed, rivals[labels.max() - 1])
+        nested = overlap(labels, rivals[0]).max(axis=1).sum() >= NESTED * len(labels)
+        if main and (nested or not alone):
+            yield labels
+
+
+def _explained(viewed: np.ndarray, labels: np.ndarray) -> float:
+    labels = np.unique(labels, return_inverse=True)[1]
+    means = cluster_means(viewed, labels) - viewed.mean(axis=0)
+    return float(np.bincount(labels) @ (means**2).sum(axis=1))
 
 
 def families(separate: Candidate, values: np.ndarray) -> list[Candidate]:
@@ -91,12 +137,28 @@ def families(separate: Candidate, values: np.ndarray) -> list[Candidate]:
     return found
 
 
+def _walled(points: np.ndarray, apart: np.ndarray | None) -> np.ndarray:
+    """The points with these groups moved so far apart that k-means never joins two of them."""
+    if apart is None:
+        return points
+    return np.hstack([points, WALL * np.eye(apart.max() + 1)[apart]])
+
+
 def _resample(
-    points: np.ndarray, allowed: np.ndarray, rng: np.random.Generator, most: int, starts: int
+    points: np.ndarray,
+    apart: np.ndarray | None,
+    allowed: np.ndarray,
+    rng: np.random.Generator,
+    most: int,
+    starts: int,
 ) -> np.ndarray:
     """k × points: the groups that one resample gives to all points."""
     count = max(min(int(SHARE * len(points)), int(0.9 * allowed.sum()), MOST_RESAMPLED), most + 1)
-    sample = points[np.argsort(rng.random(len(points)) - allowed)[:count]]
+    drawn = np.argsort(rng.random(len(points)) - allowed)[:count]
+    if apart is not None:
+        again = Mixture.settled(points[drawn], apart[drawn], NEARLY_FREE, 3)
+        points = _walled(points, again.nearest(points))
+    sample = points[drawn]
     started, rounds = sample[:STARTED], 8 * (count > STARTED)
     means = [cluster_means(started, own) for own in k_means(started, most, rng, starts=starts)]
     return np.array([lloyd(points, lloyd(sample, own, rounds)[1], 0)[0] for own in means], np.int8)
@@ -125,13 +187,6 @@ def _best(
 def _matches(labels: np.ndarray, runs: np.ndarray) -> np.ndarray:
     """Runs × groups: the Jaccard index of each group with its best match."""
     return np.array([jaccard(labels, run).max(axis=1) for run in runs])
-
-
-def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """How many patients each two groups of two labellings share; -1 is no group."""
-    shape = int(first.max()) + 2, int(second.max()) + 2
-    cells = (first.astype(int) + 1) * shape[1] + second + 1
-    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
 
 def jaccard(first: np.ndarray, second: np.ndarray) -> np.ndarray:

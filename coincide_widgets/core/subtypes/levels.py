@@ -1,6 +1,6 @@
 """Which candidate groupings replicate, and which of those to suggest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -8,22 +8,25 @@ import numpy as np
 from ..cohort.alignment import AXES
 from ..cohort.factors import Factors
 from ..cohort.mixture import left_out_closeness
-from ..cohort.profiles import Profiles, cluster_means, sums_by, unit
+from ..cohort.profiles import Profiles, cluster_means, overlap, sums_by, unit
 from ..parallel import run_tasks
-from .candidates import Candidate, candidates, families, overlap
+from .candidates import PATIENTS_PER_GROUP, Candidate, candidates, families, main_separations
 from .gaps import MAX_P, gap_tests
 from .replication import FEWEST_PATIENTS, Halves, nearest_held
 from .settings import Settings
 
 MOST_LEVELS = 8
 FOLDS = 5
+SEVERAL = 3
 LEAST_Z = 2.6  # p = 0.005, which every group of a level must reach
 SOLID = 0.77  # the mean Jaccard index with resamples from which a subtype counts as stable
+FIRM = 0.9  # the same for a slice beside several separate groups
 FLEETING = 0.5  # and the one below which it counts as dissolved
 TIED = 0.05  # stabilities this close differ by the chance of resampling
 LEAST_DEPTH = 0.8  # of the way from the neighbouring subtype
 PRIVATE = 0.25  # of their due share of a group, below which the other studies lack it
 TINY_SHARE, TINY_GROUP = 0.03, 8  # of the patients, or patients: too few to expect in two studies
+PURE = 0.9  # of a study's patients
 ALIKE = 0.7  # the cosine above which two groups that no study holds both of may be one
 
 
@@ -40,6 +43,8 @@ class Level:
         By group. One that does not replicate is a single study's own, and is no subtype.
     gap_p, no_gap_p
         By group: for a gap to every other, and for none to some other.
+    apart
+        Whether these are the finest `main_separations` that replicate.
     """
 
     labels: np.ndarray
@@ -51,6 +56,7 @@ class Level:
     replicates: np.ndarray
     gap_p: np.ndarray
     no_gap_p: np.ndarray
+    apart: bool = False
 
     @property
     def count(self) -> int:
@@ -59,6 +65,10 @@ class Level:
     @property
     def weakest(self) -> float:
         return float(self.stability[self.replicates].min())
+
+    @property
+    def firm(self) -> bool:
+        return bool(((self.gap_p <= MAX_P) | (self.stability >= FIRM))[self.replicates].all())
 
     @property
     def solid(self) -> bool:
@@ -90,10 +100,9 @@ def find_levels(
     ``measured`` holds the same patients untamed. With ``only``, just that many groups are tried.
     """
     points, units = factors.points(profiles), units_of(profiles.study)
-    viewed = factors.view(points)
-    options = {name: getattr(settings, name) for name in ("resamples", "starts", "seed")}
-    found = candidates(viewed, profiles.study, most=only or settings.max_k, **options)
-    if len(found) < (only or 2) - 1:
+    viewed, study = factors.view(points), profiles.study
+    most = min(only or settings.max_k, len(points) // PATIENTS_PER_GROUP)
+    if most < (only or 2):
         return []
     halves = Halves.of(profiles, units, units % FOLDS, AXES)
 
@@ -106,23 +115,41 @@ def find_levels(
                 kept[own.count] = own
         return kept
 
+    options = {name: getattr(settings, name) for name in ("resamples", "starts", "seed")}
+    separate = main_separations(points, viewed, units, most, settings, alone=not study.max())
+    trials = (Candidate(labels, np.ones(labels.max() + 1)) for labels in separate)
+    apart = next(filter(None, (_tested(t, points, viewed, halves, settings) for t in trials)), None)
+    if apart is None:
+        found = candidates(viewed, study, most=most, **options)
+    else:
+        found = candidates(viewed, study, most=apart.labels.max(), **options)
+        found += candidates(viewed, study, apart.labels, most=most, **options)
     by_count = tested(found[(only or 2) - 2 :])
-    apart = [own for own in by_count.values() if own.solid and np.median(own.gap_p) <= MAX_P]
-    if apart and measured is not None:
-        finest = apart[-1]
+    gapped = [own for own in by_count.values() if own.solid and np.median(own.gap_p) <= MAX_P]
+    if apart and apart.count in by_count:
+        by_count[apart.count] = replace(by_count[apart.count], apart=True)
+        gapped = [by_count[apart.count]]
+    if gapped and measured is not None:
+        finest = gapped[-1]
         merged = tested(families(Candidate(finest.labels, finest.stability), measured))
         by_count |= {count: own for count, own in merged.items() if count < finest.count}
     return [by_count[count] for count in sorted(by_count)]
 
 
 def shortlist(levels: list[Level]) -> tuple[list[Level], int]:
-    """At most eight, and which to suggest: the finest that is solid, or else the most stable."""
+    """At most eight, and which to suggest: the finest that is solid, or else the most stable.
+
+    Beside several separate groups, a slice of one is of another grain, and must be firm.
+    """
     solid = [level for level in levels if level.solid]
-    steadiest = max(level.weakest for level in levels)
-    best = solid[-1] if solid else next(own for own in levels if own.weakest > steadiest - TIED)
-    if solid:
+    if grain := next((own for own in solid if own.apart and own.count >= SEVERAL), None):
+        best = [own for own in solid if own is grain or (own.count > grain.count and own.firm)][-1]
+    elif solid:
         # Gaps can make a coarse level solid that joins unlike subtypes in a way that varies.
-        best = max(levels[levels.index(best) :], key=lambda level: level.weakest)
+        best = max(levels[levels.index(solid[-1]) :], key=lambda level: level.weakest)
+    else:
+        steadiest = max(level.weakest for level in levels)
+        best = next(own for own in levels if own.weakest > steadiest - TIED)
     lasting = [level for level in levels if level is best or level.stability.mean() >= FLEETING]
     ranked = sorted(lasting, key=lambda level: (level is not best, -level.stability.mean()))
     kept = sorted(ranked[:MOST_LEVELS], key=lambda level: level.count)
@@ -149,7 +176,9 @@ def _tested(
     recurs = (supports.sum(axis=0) >= 2) & (pooled >= LEAST_Z)
     recurs &= 2 * (sizes * supports).sum(axis=0) >= (sizes * tested).sum(axis=0)
     held = sizes >= FEWEST_PATIENTS
-    private = _private(sizes)
+    # A study of one group has no contrast to show, so it cannot confirm that group.
+    mixed = sizes.max(axis=1) < PURE * sizes.sum(axis=1)
+    private = _private(sizes) | (_private(sizes[mixed]) if mixed.sum() >= 2 else False)
     means = unit(cluster_means(viewed, labels))
     confounded = (means @ means.T > ALIKE) & ~(held.T @ held) & np.outer(recurs, recurs)
     replicates = recurs & (supports.sum(axis=0) >= settings.min_studies)

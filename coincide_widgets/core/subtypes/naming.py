@@ -11,8 +11,9 @@ from string import ascii_lowercase
 
 import numpy as np
 
+from ..cohort.profiles import overlap
 from ..errors import InputError
-from .candidates import jaccard, overlap
+from .candidates import jaccard
 
 SAME_PATIENTS = 2 / 3  # Jaccard index
 FROM_PARENT = 2 / 3  # the share of a part's patients that entitles it to its parent's chosen name

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .candidates import overlap
+from ..cohort.profiles import overlap
 from .gaps import MAX_P, gap_tests
 from .levels import FOLDS, is_solid, units_of
 from .record import SUPPORT, Record
