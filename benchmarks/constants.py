@@ -1,7 +1,7 @@
-"""Would the defaults' constants have been chosen without the collection that they are scored on?
+"""Would the defaults' constants have been chosen without the disease that they are scored on?
 
-Each constant is moved down and up in turn. For each collection, the setting that does best on the
-other six is scored on it. ``python -m benchmarks.constants`` prints those left-out scores.
+Each constant is moved down and up in turn. For each disease, the setting that does best on the
+other six, whole and uneven, is scored on it. ``python -m benchmarks.constants`` prints those.
 """
 
 from importlib import import_module
@@ -9,26 +9,50 @@ from unittest.mock import patch
 
 import pandas as pd
 
-from .levels import LABELLED, against_classes, labelled
+from coincide_widgets.core.cohort import alignment
+
+from . import uneven
+from .levels import LABELLED, labelled
 
 SEEDS = 3
 TRIED = {
     "cohort.genes.MOST": (500, 2000),
+    "cohort.genes.SPREAD_POWER": (2, 6),
     "cohort.factors.TAMING": (0.25, 0.75),
+    "cohort.factors.OWN_AXES": (6, 15),
     "cohort.factors.EMPHASIS": (0.25, 0.75),
-    "cohort.alignment.AXES": (10, 20),
+    "cohort.alignment.AXES": (12, 20),
+    "cohort.alignment.MAKE_UP_AXES": (9, 15),
     "cohort.make_up.NEEDED": (0.0, 5.0),
+    "cohort.make_up.HEARD": (10, 40),
+    "cohort.make_up.UNMATCHED": (1.5, 6.0),
+    "cohort.separation.APART": (3.5, 4.75),
+    "cohort.separation.WORTH": (0.4, 1.2),
     "subtypes.candidates.ROUNDNESS": (0.05, 0.6),
+    "subtypes.candidates.MAIN": (0.3, 0.85),
     "subtypes.levels.SOLID": (0.7, 0.85),
+    "subtypes.levels.FIRM": (0.82, 0.97),
+    "subtypes.levels.SEVERAL": (2, 4),
+    "subtypes.levels.LEAST_Z": (2.0, 3.5),
+    "subtypes.levels.LEAST_DEPTH": (0.6, 0.9),
 }
-MEASURES = ["suggested ARI", "best ARI", "recovery"]
+KINDS = {
+    "whole": (lambda name, seed: labelled(name), LABELLED),
+    "cut": (uneven.cut, uneven.CUT),
+    "laid on": (uneven.laid_on, uneven.LAID_ON),
+}
 
 
 def scores():
-    """By (collection, seed)."""
-    labelled.cache_clear()  # a collection keeps its alignment, which the constants change
-    runs = {(n, s): against_classes(n, s)[0] for n in LABELLED for s in range(SEEDS)}
-    return pd.DataFrame(runs).T[MEASURES]
+    """By (kind, disease, seed)."""
+    alignment._usual_alignments.clear()  # a collection keeps its own, which the constants change
+    runs = {
+        (kind, name, seed): uneven.against_uneven(make, name, seed)
+        for kind, (make, names) in KINDS.items()
+        for name in names
+        for seed in range(SEEDS)
+    }
+    return pd.DataFrame(runs).T.rename_axis(["kind", "disease", "seed"])
 
 
 def main():
@@ -38,15 +62,18 @@ def main():
         for value in values:
             with patch.object(import_module(module), name, value):
                 tried[f"{name}={value}"] = scores()
-    medians = pd.concat(tried).groupby(level=[0, 1], sort=False).median()
-    print(medians.groupby(level=0, sort=False).mean().round(3), end="\n\n")
-    merit, rows = (medians["suggested ARI"] + medians["recovery"]).unstack(), {}
+    runs = pd.concat(tried, names=["setting"])
+    means = runs.groupby(["setting", "kind"], sort=False).mean()
+    print(means.unstack().round(3).to_string(), end="\n\n")
+    merit, chosen = runs["suggested ARI"] + runs["recovery"], {}
     for name in LABELLED:
-        chosen = merit.drop(columns=name).mean(axis=1).idxmax()
-        worst = tried[chosen].loc[name].min().add_suffix(", worst")
-        rows[name, chosen] = pd.concat([medians.loc[chosen, name], worst])
-    left_out = pd.DataFrame(rows).T
-    print(left_out.round(3).to_string(), left_out.mean().round(3), sep="\n\n")
+        others = merit[merit.index.get_level_values("disease") != name]
+        chosen[name] = others.groupby("setting").mean().idxmax()
+    left_out = pd.concat(
+        tried[s].xs(n, level="disease", drop_level=False) for n, s in chosen.items()
+    )
+    by_disease = left_out.groupby(["kind", "disease"]).agg(["median", "min"])
+    print(chosen, by_disease.groupby("kind").mean().round(3).to_string(), sep="\n\n")
 
 
 if __name__ == "__main__":

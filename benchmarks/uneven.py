@@ -1,5 +1,7 @@
 """Harder collections, made from the real ones: each study holds only some of the classes."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -26,6 +28,7 @@ def can_be_found(counts):
     return (held[held.sum(axis=1) >= 2].sum(axis=0) >= 2).all()
 
 
+@cache
 def cut(name, seed):
     """Up to four studies, each with all, a third or none of each class. Breast's are by ER."""
     rng, (studies, truth) = np.random.default_rng(seed), labelled(name)
@@ -47,6 +50,7 @@ def cut(name, seed):
             return collected(tables, [kept[own] for own in tables])
 
 
+@cache
 def laid_on(name, seed):
     """Three to six simulated classes in two families, added to real studies.
 

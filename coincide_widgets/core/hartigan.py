@@ -34,7 +34,7 @@ def k_means(
     samples: np.ndarray, max_k: int, rng: np.random.Generator, *, starts: int = 20
 ) -> np.ndarray:
     """Partitions of the rows, one for each k from 2 to ``max_k``."""
-    distances, every = squared_distances(samples), np.arange(starts)
+    distances, every = squared_distances(samples.astype(np.float32)), np.arange(starts)
     centres = np.empty((starts, max_k), int)
     away = np.ones((starts, len(samples)), np.float32)
     # Each centre is drawn far from those before it, so that a small group gets one too.

@@ -37,7 +37,7 @@ class Factors:
         patterns, pattern_of = np.unique(profiles.present.T, axis=0, return_inverse=True)
         for _ in range(ROUNDS):
             points = model.points(profiles)
-            doubt = [model.noise * model.inverse(genes) for genes in profiles.present]
+            doubt = model.noise * model._inverses(profiles)
             products = np.array([points[rows].T @ points[rows] for rows in profiles.rows])
             products += sizes[:, None, None] * doubt
             sums = values.T @ points.astype(np.float32)
@@ -70,8 +70,14 @@ class Factors:
         return (values @ self.loadings.astype(values.dtype)) @ self.inverse(present)
 
     def points(self, profiles: Profiles) -> np.ndarray:
-        pairs = zip(profiles.rows, profiles.present, strict=True)
-        return np.vstack([self.project(profiles.values[rows], genes) for rows, genes in pairs])
+        along = profiles.values @ self.loadings.astype(profiles.values.dtype)
+        pairs = zip(profiles.rows, self._inverses(profiles), strict=True)
+        return np.vstack([along[rows] @ inverse for rows, inverse in pairs])
+
+    def _inverses(self, profiles: Profiles) -> np.ndarray:
+        """One for each study; those with the same genes share the work."""
+        distinct, platform_of = profiles.platforms
+        return np.array([self.inverse(genes) for genes in distinct])[platform_of]
 
 
 def tamed(values: np.ndarray) -> np.ndarray:

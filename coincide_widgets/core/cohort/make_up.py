@@ -15,7 +15,7 @@ from .mixture import Mixture, likeliest
 from .profiles import TINY, cluster_means
 from .separation import separate_groups, slides
 
-MOST_GROUPS = 10
+MOST_GROUPS, MOST_PARTS = 10, 5
 PATIENTS_PER_GROUP = 20
 JUDGED = 150
 FOLDS = 8
@@ -84,7 +84,10 @@ def fit_shifts(points: np.ndarray, study: np.ndarray, means: Means) -> np.ndarra
     shifts, shared = np.zeros((len(sizes), points.shape[1])), _shared_axes(points, study)
     rng = np.random.default_rng(0)
     judged = [points[study == each][:: 1 + size // JUDGED] for each, size in enumerate(sizes)]
-    parts = [next(separate_groups(own, np.arange(len(own)) % 2, rng), None) for own in judged]
+    parts = [
+        next(separate_groups(own, np.arange(len(own)) % 2, rng, most=MOST_PARTS), None)
+        for own in judged
+    ]
 
     def place(movers: np.ndarray, others: np.ndarray) -> None:
         pooled = np.isin(study, others)

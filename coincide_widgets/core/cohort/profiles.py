@@ -58,8 +58,10 @@ class Profiles:
     @cached_property
     def platforms(self) -> tuple[np.ndarray, np.ndarray]:
         """The distinct rows of `present`, and which of them each study has."""
-        distinct, platform_of = np.unique(self.present, axis=0, return_inverse=True)
-        return distinct, platform_of.ravel()
+        # As bytes, since comparing rows of thousands of columns as records is slow.
+        packed = np.array([row.tobytes() for row in np.packbits(self.present, axis=1)], object)
+        _, first, platform_of = np.unique(packed, return_index=True, return_inverse=True)
+        return self.present[first], platform_of
 
     @cached_property
     def moments(self) -> tuple[np.ndarray, np.ndarray]:

@@ -17,7 +17,7 @@ SHARE = 0.632  # of the patients in a resample: as many as a bootstrap draws at 
 MOST_RESAMPLED = 1500
 STARTED = 600  # Hartigan's k-means takes the square of this, so Lloyd's carries on from it
 FIRST_RESAMPLES = 12
-IN_DOUBT = (0.6, 0.93)  # only here can more resamples change whether a grouping is solid
+SURE, LEAST_SPREAD = 2.5, 0.1  # standard errors; and the SD allowed for, if a few runs agree
 CLEAR_STEP = 1.2  # of squared distances, from one merger of families to the next
 POLISHED = 3
 ROUNDNESS = 0.2
@@ -41,6 +41,7 @@ def candidates(
     apart: np.ndarray | None = None,
     *,
     most: int,
+    limit: float | None,
     resamples: int,
     starts: int,
     seed: int,
@@ -49,6 +50,7 @@ def candidates(
 
     A resample lacks some of the patients and, of three studies or more, one whole study. Groups
     that lie ``apart`` are never joined, so k starts at their number; each resample fits them anew.
+    Resampling stops once it is clear whether every group's stability reaches the ``limit``.
     """
     rng = np.random.default_rng(seed)
     rows = rng.permutation(len(viewed))[:FITTED]
@@ -72,12 +74,12 @@ def candidates(
     by_k = [(viewed, fitted, labels, runs[:, row]) for row, labels in enumerate(whole)]
     best, finals = zip(*run_tasks(_best, by_k, "Choosing groupings"), strict=True)
     matches = [_matches(labels, runs[:, row]) for row, labels in enumerate(best)]
-    weakest = np.array([own.mean(axis=0).min() for own in matches])
-    doubtful = np.flatnonzero((weakest > IN_DOUBT[0]) & (weakest < IN_DOUBT[1]))
-    if len(doubtful) and resamples > FIRST_RESAMPLES:
-        runs = resampled(slice(FIRST_RESAMPLES, None), doubtful[-1] + fewest)
-        for row in range(doubtful[-1] + 1):
+    done = FIRST_RESAMPLES
+    while done < resamples and (unsure := [r for r, m in enumerate(matches) if _unsure(m, limit)]):
+        runs = resampled(slice(done, 2 * done), unsure[-1] + fewest)
+        for row in unsure:
             matches[row] = np.vstack([matches[row], _matches(best[row], runs[:, row])])
+        done *= 2
     return [
         Candidate(labels, own.mean(axis=0)) for labels, own in zip(finals, matches, strict=True)
     ]
@@ -182,6 +184,12 @@ def _best(
     if len(np.unique(final)) < len(used):
         final = lloyd(viewed, means[used], 0)[0]
     return labels, final
+
+
+def _unsure(matches: np.ndarray, limit: float | None) -> bool:
+    errors = SURE * matches.std(axis=0).clip(LEAST_SPREAD) / np.sqrt(len(matches))
+    means = matches.mean(axis=0)
+    return limit is not None and (means - errors).min() < limit < (means + errors).min()
 
 
 def _matches(labels: np.ndarray, runs: np.ndarray) -> np.ndarray:

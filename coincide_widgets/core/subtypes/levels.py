@@ -120,10 +120,11 @@ def find_levels(
     trials = (Candidate(labels, np.ones(labels.max() + 1)) for labels in separate)
     apart = next(filter(None, (_tested(t, points, viewed, halves, settings) for t in trials)), None)
     if apart is None:
-        found = candidates(viewed, study, most=most, **options)
+        found = candidates(viewed, study, most=most, limit=SOLID, **options)
     else:
-        found = candidates(viewed, study, most=apart.labels.max(), **options)
-        found += candidates(viewed, study, apart.labels, most=most, **options)
+        limit = FIRM if apart.count >= SEVERAL else SOLID
+        found = candidates(viewed, study, most=apart.labels.max(), limit=None, **options)
+        found += candidates(viewed, study, apart.labels, most=most, limit=limit, **options)
     by_count = tested(found[(only or 2) - 2 :])
     gapped = [own for own in by_count.values() if own.solid and np.median(own.gap_p) <= MAX_P]
     if apart and apart.count in by_count:
