@@ -86,7 +86,10 @@ _one_blas_thread = _OneBlasThread()
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """For products whose last digit matters. It also overrides a limit that the caller holds."""
+    """For products whose last digit matters, and for small ones, where threads only wait.
+
+    It also overrides a limit that the caller holds.
+    """
     with _one_blas_thread(), _blas().limit(limits=1):
         yield
 

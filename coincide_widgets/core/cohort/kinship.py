@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..parallel import one_blas_thread
 from ..study import Study
 from .portraits import Portrait, axes_above_noise, best_first, shares, variable_genes, z_scores
 
@@ -78,6 +79,7 @@ class DiseaseSignature:
     least_likeness: float
 
     @classmethod
+    @one_blas_thread()
     def fit(cls, studies: Iterable[Study | Portrait]) -> "DiseaseSignature":
         """From whole studies, or from portraits of the samples that count."""
         portraits = [s if isinstance(s, Portrait) else Portrait.of(s) for s in studies]
@@ -113,6 +115,7 @@ class DiseaseSignature:
     def rich(self) -> bool:
         return self.axes.shape[1] >= RICH
 
+    @one_blas_thread()
     def judge(self, study: Study) -> Kinship:
         """Whether each sample of a study is of this disease."""
         portrait = Portrait.of(study)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..notes import Note
-from ..parallel import run_tasks
+from ..parallel import one_blas_thread, run_tasks
 from ..prepare.text import count
 from ..study import Study
 from .duplicates import counted_samples, find_duplicates, patient_codes
@@ -29,6 +29,7 @@ class Census:
     pairs: pd.DataFrame
 
     @classmethod
+    @one_blas_thread()
     def take(cls, studies: Sequence[Study], index: pd.MultiIndex, put_back: np.ndarray) -> "Census":
         """Judge every sample. Those in ``put_back`` keep their flags, but count."""
         origin = np.repeat(np.arange(len(studies)), [len(s.clinical) for s in studies])
