@@ -197,6 +197,9 @@ def _workers(scheduler: str | None) -> Iterator[None]:
 
 
 def _run(options: argparse.Namespace, arguments: Sequence[str]) -> int:
+    from .core.memory import share_one_heap
+
+    share_one_heap()  # before any library starts a thread
     from .io.run_folder import publishing
 
     if options.folder and options.folder.resolve() == options.out.resolve():

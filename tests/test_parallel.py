@@ -1,7 +1,9 @@
 import gc
 import time
 from concurrent.futures import ThreadPoolExecutor
+from threading import get_ident
 
+import joblib
 import numpy  # noqa: F401 (it loads BLAS)
 import pytest
 from threadpoolctl import threadpool_info
@@ -43,3 +45,10 @@ def test_cancelled_work_leaves_no_warning(recwarn):
         list(run_tasks(time.sleep, [(0.01,)] * 40, "Counting"))
     gc.collect()
     assert not recwarn.list
+
+
+def test_tasks_that_fill_the_cores_start_no_threads_of_their_own():
+    def stays():
+        return set(run_tasks(get_ident, [()] * 4, "Within")) == {get_ident()}
+
+    assert all(list(run_tasks(stays, [()] * joblib.cpu_count(), "Counting")))

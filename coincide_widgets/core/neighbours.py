@@ -40,7 +40,10 @@ def blocks(count: int, width: int) -> list[slice]:
 
 def smallest(distances: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """Positions and values of each row's ``k`` smallest entries, smallest first."""
-    found = np.argpartition(distances, k - 1, axis=1)[:, :k]
+    found = np.empty((len(distances), k), np.intp)
+    # In parts, since the positions of all entries take twice the room of their values.
+    for part in blocks(len(distances), 16 * distances.shape[1]):
+        found[part] = np.argpartition(distances[part], k - 1, axis=1)[:, :k]
     values = np.take_along_axis(distances, found, axis=1)
     order = np.lexsort((found, values))
     return np.take_along_axis(found, order, axis=1), np.take_along_axis(values, order, axis=1)

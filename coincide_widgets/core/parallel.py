@@ -4,11 +4,11 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed, parallel_config
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
@@ -30,8 +30,10 @@ def run_tasks(
     """
     _, configured_jobs = get_active_backend()
     pool = Parallel(n_jobs=configured_jobs or -1, prefer="threads", return_as="generator")
+    # With a task for every core, pools within the tasks would only add threads and their memory.
+    alone = len(tasks) >= cpu_count()
     with stage(label) as advance, _one_blas_thread():
-        results = pool(delayed(_quietly)(function, task) for task in tasks)
+        results = pool(delayed(_quietly)(function, task, alone) for task in tasks)
         try:
             for done, result in enumerate(results, start=1):
                 advance(done / len(tasks))
@@ -99,6 +101,7 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def _quietly(function: Callable[..., T], task: tuple[Any, ...]) -> T:
-    with reporting(lambda label, fraction: None):
+def _quietly(function: Callable[..., T], task: tuple[Any, ...], alone: bool) -> T:
+    within = parallel_config(backend="sequential") if alone else nullcontext()
+    with reporting(lambda label, fraction: None), within:
         return function(*task)
