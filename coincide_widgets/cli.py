@@ -106,7 +106,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if options.command == "classify":
             return _classify(options)
-        return _lab(options, others) if options.command == "lab" else _run(options, arguments)
+        if options.command == "lab":
+            return _lab(options, others)
+        from .core.memory import collecting_seldom, share_one_heap
+
+        share_one_heap()  # before any library starts a thread
+        with collecting_seldom():
+            return _run(options, arguments)
     except InputError as error:
         print(f"coincide: {error}", file=sys.stderr)
         return 2
@@ -197,9 +203,6 @@ def _workers(scheduler: str | None) -> Iterator[None]:
 
 
 def _run(options: argparse.Namespace, arguments: Sequence[str]) -> int:
-    from .core.memory import share_one_heap
-
-    share_one_heap()  # before any library starts a thread
     from .io.run_folder import publishing
 
     if options.folder and options.folder.resolve() == options.out.resolve():

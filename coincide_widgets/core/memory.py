@@ -1,7 +1,10 @@
-"""Keeping glibc from hoarding freed memory. With any other C library these do nothing."""
+"""How a command manages memory. What is asked of glibc is skipped with any other C library."""
 
 import ctypes
+import gc
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _M_ARENA_MAX = -8
 
@@ -14,6 +17,17 @@ def share_one_heap() -> None:
 def release_freed() -> None:
     """Hand the heap's gaps back to the system."""
     _call("malloc_trim", ctypes.c_size_t(0))
+
+
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    """Importing makes so many lasting objects that Python would search them all a dozen times."""
+    usual = gc.get_threshold()
+    gc.set_threshold(20_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _call(name: str, *arguments: object) -> None:

@@ -4,6 +4,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
@@ -42,6 +43,19 @@ def run_tasks(
             # Told of it, joblib stops quietly. Left to be collected, it warns the user.
             results.throw(error)
             raise
+
+
+def on_threads(
+    function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], *, most: int
+) -> list[T]:
+    """For brief tasks that write into shared arrays, and so stay here whatever the backend."""
+    _, configured_jobs = get_active_backend()
+    allowed = configured_jobs if (configured_jobs or 0) > 0 else cpu_count()
+    pool = ThreadPoolExecutor(min(most, allowed))
+    try:
+        return list(pool.map(lambda task: function(*task), tasks))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 class _OneBlasThread:

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ..core.errors import InputError
+from ..core.parallel import on_threads
 from ..core.prepare.layout import is_annotation, is_heading
 from ..core.prepare.text import count, matches, some
 from .decimals import find_decimal
@@ -21,6 +22,7 @@ from .grids import HEAD_ROWS, check_header, find_header, is_number, is_remark, t
 from .limits import check_shape
 
 _BLANK = re.compile(r'[\s,;|"]*')
+_MOST_PARSERS = 4  # each holds several copies of its block
 
 
 def lines_of(text: str) -> list[str]:
@@ -115,8 +117,7 @@ def parse_table(
         check_header(header, head[min(start + 1, len(head) - 1)])
     # Most files have no line to skip or join, and go to the parser as they are.
     if matrix and text.startswith(top) and (mark := decimal or _plain_point(lines, separator)):
-        body = pa.py_buffer(text.encode()).slice(len(top.encode()))
-        table = _regular_matrix(header, body, rows - top.count("\n"), separator, mark)
+        table = _regular_matrix(header, text, len(top), separator, mark)
         if table is not None:
             return table
     lines += records
@@ -124,8 +125,7 @@ def parse_table(
         while len(lines) > 1 and separator not in lines[-1] and is_remark(lines[-1:]):
             notes.append(f"Skipped the remark {some([lines.pop()])!r}.")
         if mark := decimal or _plain_point(lines, separator) or _sampled_mark(lines, separator):
-            body = pa.py_buffer("\n".join(lines).encode())
-            table = _regular_matrix(header, body, len(lines), separator, mark)
+            table = _regular_matrix(header, "\n".join(lines), 0, separator, mark)
             if table is not None:
                 return table
     lines = _checked_widths(lines, header, separator, notes)
@@ -212,10 +212,20 @@ def _sampled_mark(lines: list[str], separator: str) -> str:
         return ""
 
 
+def _blocks(text: str, start: int, size: int) -> Iterator[tuple[slice, slice]]:
+    """Whole lines of about ``size`` characters at a time: their place in the text, and rows."""
+    row = 0
+    while start < len(text):
+        end = text.find("\n", start + size) + 1 or len(text)
+        rows = text.count("\n", start, end - 1) + 1
+        yield slice(start, end), slice(row, row + rows)
+        start, row = end, row + rows
+
+
 def _regular_matrix(
-    header: list[str], body: pa.Buffer, rows: int, separator: str, decimal: str
+    header: list[str], text: str, start: int, separator: str, decimal: str
 ) -> pd.DataFrame | None:
-    """Parse ``rows`` lines of plain numbers with Arrow. None if any needs more care."""
+    """Parse the lines of plain numbers from ``start`` with Arrow. None if any needs more care."""
     if "" in header[1:-1] or separator == " ":
         return None
     types = {
@@ -227,23 +237,33 @@ def _regular_matrix(
     numeric = [at for at in named if types[at] == pa.float64()]
     worded = [at for at in named if types[at] == pa.string()]
     # Block by block, the numbers are held once. A wide table's blocks need room for many rows.
-    block = min(max(1 << 21, 2000 * len(header)), 1 << 25)
-    values, words, done = np.empty((len(numeric), rows)), [], 0
-    try:
-        for batch in pyarrow.csv.open_csv(
-            body,
-            pyarrow.csv.ReadOptions(column_names=list(types), block_size=block, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=separator),
-            pyarrow.csv.ConvertOptions(column_types=types, decimal_point=decimal),
-        ):
-            if numeric and len(batch):
-                tensor = batch.select(numeric).to_tensor(null_to_nan=True, row_major=False)
-                values[:, done : done + len(batch)] = tensor.to_numpy().T
-            words.append(batch.select(worded))
-            done += len(batch)
-    except pa.ArrowInvalid:
-        return None
-    if done != rows:
+    blocks = list(_blocks(text, start, min(max(1 << 21, 2000 * len(header)), 1 << 25)))
+    values = np.empty((len(numeric), blocks[-1][1].stop))
+    parsing_options = pyarrow.csv.ParseOptions(delimiter=separator)
+    converting = pyarrow.csv.ConvertOptions(column_types=types, decimal_point=decimal)
+    memory = pa.system_memory_pool()  # Arrow's own keeps what each thread frees
+
+    def parse(place: slice, rows: slice) -> pa.RecordBatch | None:
+        body = pa.py_buffer(text[place].encode())
+        whole = pyarrow.csv.ReadOptions(
+            use_threads=False, block_size=body.size + 1, column_names=list(types)
+        )
+        try:
+            table = pyarrow.csv.read_csv(body, whole, parsing_options, converting, memory)
+        except pa.ArrowInvalid:
+            return None
+        if len(table) != rows.stop - rows.start:
+            return None
+        (batch,) = table.combine_chunks().to_batches()
+        if numeric:
+            tensor = batch.select(numeric).to_tensor(
+                null_to_nan=True, row_major=False, memory_pool=memory
+            )
+            values[:, rows] = tensor.to_numpy().T
+        return batch.select(worded)
+
+    words = on_threads(parse, blocks, most=_MOST_PARSERS)
+    if any(batch is None for batch in words):
         return None
     frame, texts = pd.DataFrame(values.T, columns=numeric, copy=False), pa.Table.from_batches(words)
     for at in worded:

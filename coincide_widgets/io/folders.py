@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from ..core.collection import Collection
 from ..core.errors import InputError
+from ..core.memory import release_freed
 from ..core.prepare.text import some
 from ..core.progress import stage
 from ..core.study import Study
@@ -262,6 +263,7 @@ def read_contents(
                     studies.append(prepare_study(name, raw, files, own))
                 advance(done / len(contents.studies))
     pa.default_memory_pool().release_unused()  # or the parser keeps its buffers for good
+    release_freed()
     if names and (unknown := [name for name in [*(only or []), *options] if name not in names]):
         raise InputError(f"{place} has no study {some(unknown)}. Choose from {some(names, 40)}.")
     if not studies:

@@ -77,7 +77,7 @@ def test_lack_of_memory_is_a_clear_error(matrix, write, monkeypatch):
     def exhausted(*arguments):
         raise pa.ArrowMemoryError("malloc of size 1600000000 failed")
 
-    monkeypatch.setattr("pyarrow.csv.open_csv", exhausted)
+    monkeypatch.setattr("pyarrow.csv.read_csv", exhausted)
     with pytest.raises(cw.InputError, match=r"A\.tsv: It does not fit in the memory"):
         cw.read_study(write("A.tsv", matrix))
 

@@ -246,3 +246,13 @@ def test_gene_sets_list_what_was_dropped_and_refuse_other_files(matrix, clinical
 )
 def test_gene_lists(text, write):
     assert cw.io.read_gene_list(write("genes.txt", text)) == ["TP53", "NA", "SEPT9"]
+
+
+@pytest.mark.parametrize(("gap", "end"), [("", "\n"), ("", ""), ("\n", "\n")])
+def test_a_table_of_several_blocks_keeps_every_row_in_its_place(write, gap, end):
+    values = np.random.default_rng(0).normal(8, 2, (30_000, 24)).round(4)
+    table = pd.DataFrame(values).add_prefix("P").add_prefix("GENE", axis=0).rename_axis("gene")
+    text = tsv(table).rstrip().replace("GENE20000\t", f"{gap}GENE20000\t") + end
+    found = cw.read_study(write("A.tsv", text)).expression
+    assert found.index.tolist() == table.index.tolist()
+    assert np.array_equal(found, values)
