@@ -194,11 +194,12 @@ class DiseaseSignature:
     def likeness(self, portrait: Portrait, samples: np.ndarray) -> np.ndarray:
         """Each sample's likeness to the closest known platform, or NaN."""
         best = np.full(len(samples), np.nan)
-        rows = self._rows(portrait)
+        rows, ranked = self._rows(portrait), None
         for level, spread in zip(self.levels.T, self.spreads.T, strict=True):
             shared = np.flatnonzero((rows >= 0) & (level >= 0))
             if portrait.absolute and len(shared) >= FEWEST_FOR_LEVELS:
-                ranks = shares(portrait.values(rows[shared], samples).T)
+                if ranked is None or not np.array_equal(shared, ranked):
+                    ranked, ranks = shared, shares(portrait.values(rows[shared], samples).T)
                 best = np.fmax(best, _likeness(ranks, level[shared] / 100, spread[shared] / 100))
         return best
 

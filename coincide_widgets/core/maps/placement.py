@@ -10,6 +10,7 @@ from ..cohort.profiles import cluster_means
 from ..cohort.reference import Placed, Reference
 from ..cohort.rule import WORDS, Reason, Rule
 from ..neighbours import cosines, most_correlated, unit_rows
+from ..parallel import one_blas_thread
 from ..prepare.text import count
 from ..result import Result
 from ..study import Study
@@ -55,6 +56,7 @@ class Placement(Result):
         return self.table.set_index("sample")
 
 
+@one_blas_thread()
 def place(chart: Chart, study: Study, *, centre: bool, phenotype: Phenotype) -> Placement:
     """See `Atlas.place`."""
     reference = chart.reference

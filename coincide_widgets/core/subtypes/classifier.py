@@ -15,6 +15,7 @@ from ..cohort.quality import flagged_normal
 from ..cohort.reference import BLIND, Placed, Reference
 from ..cohort.rule import WORDS, Calls, Reason, Rule
 from ..errors import InputError
+from ..parallel import one_blas_thread
 from ..prepare.text import count
 from ..result import Result
 from ..study import Study
@@ -113,6 +114,7 @@ class Classifier(Result):
             warnings.warn(table.attrs["notes"][-1], stacklevel=2)
         return table
 
+    @one_blas_thread()
     def judged(self, study: Study, *, centre: bool = False, level: int | None = None) -> Judged:
         """What `classify` puts into words, as codes."""
         if level is not None and level not in range(1, len(self.rules) + 1):
