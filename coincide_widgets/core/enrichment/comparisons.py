@@ -11,6 +11,7 @@ from ..collection import Collection
 from ..effects import MIN_PER_SIDE, Moments, Selection, hedges_g, shuffled_sums, sides
 from ..errors import InputError
 from ..notes import Note
+from ..parallel import one_blas_thread
 from ..prepare.text import some
 from ..progress import stage
 from ..shuffling import Cumulants
@@ -85,6 +86,7 @@ def all_genes(studies: Iterable[Study]) -> pd.Index:
     return first.append(others).unique().rename("gene")
 
 
+@one_blas_thread()
 def gene_effects(
     studies: Collection, inside: np.ndarray, outside: np.ndarray, *, genes: pd.Index
 ) -> GeneEffects:

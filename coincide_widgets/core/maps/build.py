@@ -10,7 +10,6 @@ import numpy as np
 from ..collection import Collection, as_collection
 from ..errors import InputError
 from ..normalise import FrozenNormalisation
-from ..parallel import one_blas_thread
 from ..study import Study
 from .atlas import Atlas
 from .clusters import clustered
@@ -93,9 +92,7 @@ def build_map(
         )
     if not isinstance(normalisation, FrozenNormalisation | None):
         raise InputError("Give normalisation= the result of cw.normalise.FrozenNormalisation.fit.")
-    # The last digit of a product depends on the threads, and t-SNE makes another map of it.
-    with one_blas_thread():
-        table = settings.table_of(studies)
+    table = settings.table_of(studies)
     drawn = len(table.rows)
     if not np.ptp(table.rows, axis=0).any():
         raise InputError("All samples have the same values, so there is no map. Check the files.")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..neighbours import blocks, nearest, on_lattice
-from ..parallel import run_tasks
+from ..parallel import one_blas_thread, run_tasks
 from ..progress import stage
 from .forces import gradient
 
@@ -30,6 +30,7 @@ class Optimiser:
     longest_step: float | None = 5
 
 
+@one_blas_thread()
 def principal_components(rows: np.ndarray, count: int) -> np.ndarray:
     """Scores on the first components, each signed so that its largest score is positive."""
     from scipy.linalg import eigh

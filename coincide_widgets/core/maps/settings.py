@@ -11,6 +11,7 @@ from ..cohort.panel import FEWEST_GENES as FEWEST_ALIGNED
 from ..cohort.panel import MOST_GENES
 from ..collection import Collection
 from ..errors import InputError
+from ..parallel import one_blas_thread
 from ..presets import is_paper
 from .embedding import Watcher, embed, principal_components
 from .method import Method
@@ -84,6 +85,8 @@ class Settings:
             return self.values
         return "raw" if len(studies.kept) == 1 else self.method.several_studies
 
+    # The last digit of a product depends on the threads, and t-SNE makes another map of it.
+    @one_blas_thread()
     def table_of(self, studies: Collection, genes: Sequence[str] | None = None) -> Table:
         """What the map is drawn from: on these genes, or on those that the settings choose."""
         values, adapts, share = self.values_for(studies), self.method.adapts, self.gene_share
