@@ -1,5 +1,6 @@
 """How a command manages memory. What is asked of glibc is skipped with any other C library."""
 
+import atexit
 import ctypes
 import gc
 import platform
@@ -24,6 +25,7 @@ def collecting_seldom() -> Iterator[None]:
     """Importing makes so many lasting objects that Python would search them all a dozen times."""
     usual = gc.get_threshold()
     gc.set_threshold(20_000, *usual[1:])
+    atexit.register(gc.freeze)  # and several times more on its way out
     try:
         yield
     finally:
