@@ -280,3 +280,11 @@ def test_a_row_for_each_endpoint():
     outcomes = visits(rows, ["endpoint", "months", "event"]).outcomes
     assert outcomes["os"].to_dict("list") == {"time": [9, 7], "event": [False, True]}
     assert outcomes["pfs"].to_dict("list") == {"time": [3, 5], "event": [True, True]}
+
+
+def test_initials_are_read_only_as_a_pair_and_for_overall_survival():
+    study = study_with({"os_months": [10, 20, 30], "os_status": ["D", "a", "A"]})
+    assert list(study.outcomes["os"]["event"]) == [True, False, False]
+    for name, values in ("os", "DAB"), ("rfs", "DAA"):
+        with pytest.raises(cw.InputError, match="unknown meaning"):
+            study_with({f"{name}_months": [10, 20, 30], f"{name}_status": list(values)})

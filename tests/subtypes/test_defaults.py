@@ -72,7 +72,9 @@ def test_separate_groups_are_found_beneath_stronger_gradients(seed):
         cw.Study(s.name, s.expression + gradients @ rng.normal(size=(6, 90)), log=False)
         for s in studies
     )
-    assert levels.ari(discover(blurred).labels, studies.clinical["true_subtype"]) > 0.9
+    found = discover(blurred)
+    assert levels.ari(found.labels, studies.clinical["true_subtype"]) > 0.9
+    assert "gave 3 groups that lay apart" in found.methods()
 
 
 def test_a_shared_gradient_is_called_one(demo):

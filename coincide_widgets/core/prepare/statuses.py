@@ -62,6 +62,8 @@ def meanings_of(values: list[str], name: str, events: Any = ()) -> Meanings:
     if told := set(as_text(as_list(events)).str.lower()):
         return {value: value.lower() in told for value in values}
     known = _WORDS | (_OVERALL_WORDS if name == "os" else {})
+    if name == "os" and {value.lower() for value in values} == {"a", "d"}:
+        known = {"a": False, "d": True}  # initials say alive and dead only as a pair
     meanings = {}
     for value in values:
         # cBioPortal writes the code before the word, as in 1:DECEASED.

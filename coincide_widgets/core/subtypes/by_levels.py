@@ -11,6 +11,7 @@ from ..cohort.profiles import overlap, sums_by, unit
 from ..cohort.reference import Placed, Reference
 from ..cohort.rule import Reason, Rule
 from ..collection import Collection
+from ..notes import Note
 from ..parallel import run_tasks
 from .layout import islands
 from .levels import Level, find_levels, shortlist, units_of
@@ -137,12 +138,18 @@ def by_levels(
         "fit": spread_out(studies, panel.positions, fit.astype(np.float32), np.nan),
         "reasons": reasons_of(studies, who, panel.positions, reasons),
         "support": _support([each.level for each in called], codes),
+        "notes": [_apart_note(each.level.count) for each in called if each.level.apart],
         "reference": reference,
         "rules": tuple(
             each.rule.standing_for(np.append(own, -1)[each.rule.codes])
             for own, each in zip(codes, called, strict=True)
         ),
     }
+
+
+def _apart_note(groups: int) -> Note:
+    text = f"{groups} groups lie apart, so finer levels only divide them."
+    return Note(text, "groups apart", groups=groups)
 
 
 def _clusters(

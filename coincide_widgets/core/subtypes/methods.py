@@ -48,7 +48,12 @@ def _levels(record: Record, arguments: Arguments, threshold: float, state: int) 
         f"Genes were standardised{' within each study' * several}"
         f"{', allowing for the estimated make-up of ' + ', '.join(moved) if moved else ''}, and "
         f"patients were placed on {len(axes.emphasis)} probabilistic principal components.",
-        f"They were grouped by k-means for k up to {settings.max_k}, and each grouping was "
+        *(
+            f"A Gaussian mixture with one covariance gave {note.facts['groups']} groups that lay "
+            "apart, which finer groupings could divide but not join."
+            for note in of_kind(record.notes, "groups apart")
+        ),
+        f"Patients were grouped by k-means for k up to {settings.max_k}, and each grouping was "
         f"compared with those of up to {settings.resamples:,} random subsamples "
         f"(seed {settings.seed}).",
         f"A group was a subtype if in at least {settings.min_studies} {units} its patients, "

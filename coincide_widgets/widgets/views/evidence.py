@@ -49,7 +49,7 @@ def _levels(page: Page, subtypes: Subtypes) -> None:
     page.table(pd.DataFrame(table), "levels", pick="level", on_pick=show)
     page.text(
         "Studies, replication and resampled are those of a level's weakest subtype. ★ marks the "
-        "suggested level: the finest that is solid, or else the most stable."
+        "suggested level: as a rule the finest that is solid, but separate groups go before slices."
         f"{'' if page.offline else ' Click a level to show it.'}",
         "note",
     )
