@@ -23,7 +23,9 @@ TRIED = {
     "cohort.factors.EMPHASIS": (0.25, 0.75),
     "cohort.alignment.AXES": (12, 20),
     "cohort.alignment.MAKE_UP_AXES": (9, 15),
+    "cohort.alignment.LEAST_SCALE": (0.0, 1.25),
     "cohort.make_up.NEEDED": (0.0, 5.0),
+    "cohort.make_up.GAINS": ((1.0, 0.55), (1.0, 0.85)),
     "cohort.make_up.HEARD": (10, 40),
     "cohort.make_up.UNMATCHED": (1.5, 6.0),
     "cohort.separation.APART": (3.5, 4.75),
@@ -31,10 +33,10 @@ TRIED = {
     "subtypes.candidates.ROUNDNESS": (0.05, 0.6),
     "subtypes.candidates.MAIN": (0.3, 0.85),
     "subtypes.levels.SOLID": (0.7, 0.85),
-    "subtypes.levels.FIRM": (0.82, 0.97),
+    "subtypes.levels.FIRM": (0.8, 0.95),
     "subtypes.levels.SEVERAL": (2, 4),
     "subtypes.levels.LEAST_Z": (2.0, 3.5),
-    "subtypes.levels.LEAST_DEPTH": (0.6, 0.9),
+    "subtypes.levels.LEAST_DEPTH": (0.55, 0.85),
 }
 KINDS = {
     "whole": (lambda name, seed: labelled(name), LABELLED),

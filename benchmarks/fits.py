@@ -46,6 +46,11 @@ def left_out(name, seed):
     sizes = pd.Series(np.bincount(studies.study_codes), studies.names)
     for study in sizes.nlargest(MOST_LEFT_OUT).index:
         others = cw.discover(without(studies, study), seed=seed)
+        if not others.present:
+            rows.append(
+                calls(others, studies[study]).assign(study=study, right=False, judged=False)
+            )
+            continue
         levels = whole.levels
         nearest = (levels["subtypes"] - len(others.present)).abs().idxmin()
         truth = whole.at(levels["threshold"][nearest]).labels.astype(object)

@@ -10,6 +10,7 @@ import numpy as np
 from ..collection import Collection
 from ..parallel import one_blas_thread, run_tasks
 from .factors import Factors, tamed
+from .genes import FLAT
 from .make_up import Means, fit_shifts
 from .panel import Panel
 from .profiles import TINY, Profiles, cluster_means, level, unit
@@ -18,6 +19,7 @@ from .sources import Source
 AXES = 15
 MAKE_UP_AXES = 12  # along the faintest, a study's place is mostly its platform
 LOPSIDED = 0.5  # a shift worth reporting, in standard deviations of the collection
+LEAST_SCALE = 1.0  # of a gene's usual standard deviation
 EXTREME = 4.0  # standard deviations
 
 
@@ -65,7 +67,7 @@ class Alignment:
     def _against(cls, panel: Panel, baselines: np.ndarray, lopsided: np.ndarray) -> "Alignment":
         raw = panel.raw
         tasks = [
-            (raw.values[rows], baseline, present, panel.weights)
+            (raw.values[rows], baseline, present, panel.weights, panel.typical)
             for rows, baseline, present in zip(raw.rows, baselines, raw.present, strict=True)
         ]
         scales, blocks = zip(*run_tasks(_own_frame, tasks, "Aligning studies"), strict=True)
@@ -115,10 +117,18 @@ def one_length(values: np.ndarray, present: np.ndarray, weights: np.ndarray) -> 
 
 
 def _own_frame(
-    values: np.ndarray, baseline: np.ndarray, present: np.ndarray, weights: np.ndarray
+    values: np.ndarray,
+    baseline: np.ndarray,
+    present: np.ndarray,
+    weights: np.ndarray,
+    typical: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """One study's spread of each gene about the baseline, and its tamed profiles."""
     scale = np.sqrt(np.square(level(values - baseline, present)).mean(axis=0) + TINY) * present
+    if np.log(values.std(axis=0)[present] + TINY).std() > FLAT:
+        # The markers of a class that the study lacks hardly vary. Their noise must not be blown up.
+        usual = typical * np.median((scale / typical)[present]) * present
+        scale = np.maximum(scale, LEAST_SCALE * usual).astype(scale.dtype)
     own = tamed(standardised(values, baseline, scale, weights))
     return scale, one_length(own, present, weights)
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from .mixture import Mixture, likeliest
 from .profiles import TINY, cluster_means
-from .separation import separate_groups, slides
+from .separation import SEVERAL, separate_groups, slides
 
 MOST_GROUPS, MOST_PARTS = 10, 5
 PATIENTS_PER_GROUP = 20
@@ -113,7 +113,9 @@ def fit_shifts(points: np.ndarray, study: np.ndarray, means: Means) -> np.ndarra
     for fold in range(min(FOLDS, len(order))):
         place(order[fold::FOLDS], np.setdiff1d(order, order[fold::FOLDS]))
     moved = points + shifts[study]
-    if (apart := next(separate_groups(moved, study, rng, slide=True), None)) is not None:
+    apart = next(separate_groups(moved, study, rng, slide=True), None)
+    # Of two groups, one is often all the rest, whose make-up still differs between studies.
+    if apart is not None and apart.max() + 1 >= SEVERAL:
         shifts += slides(moved, apart, study)
     return shifts - sizes @ shifts / sizes.sum()
 
@@ -157,6 +159,7 @@ def _best_move(
     starts = np.vstack([origin, leaning, centres])
     tries = [_slide(own, gain * starts, gain * centres, move=True) for gain in GAINS]
     moves, fits = map(np.concatenate, zip(*tries, strict=True))
+    moves /= np.repeat(GAINS, len(starts))[:, None]  # from the study's units to the others'
     odds = heard * fits + by_mean(moves)
     still = max(heard * _slide(own, origin, gain * centres, move=False)[1][0] for gain in GAINS)
     novel = heard * _slide(own, origin, np.vstack([centres, origin]), move=False)[1][0] - NOVEL

@@ -11,7 +11,8 @@ import numpy as np
 from .mixture import NEARLY_FREE, Mixture, left_out_closeness
 from .profiles import TINY, overlap, sums_by, unit
 
-FEWEST, MOST = 6, 14
+FEWEST = 6  # patients
+SEVERAL, MOST = 3, 14  # groups
 FEWEST_IN_A_UNIT = 3
 SEARCHED = 800  # of a group's patients
 DRAWN_STARTS, OWN_AXES = 20, 3

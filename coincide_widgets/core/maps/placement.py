@@ -23,7 +23,7 @@ NEIGHBOURS = 10
 ENOUGH_MAP_GENES = 50
 # Both were chosen on the leukaemia studies of `benchmarks.map_accuracy`. The fit is half of that
 # for a subtype, since a region was cut to be tight.
-LEAST_REACH, LEAST_FIT = 0.36, 0.005
+LEAST_REACH, LEAST_FIT = 0.37, 0.005
 _INCOMPARABLE = (Reason.OTHER_DISEASE, Reason.FEW_GENES, Reason.NO_SIGNAL)
 
 
@@ -63,13 +63,18 @@ def place(chart: Chart, study: Study, *, centre: bool, phenotype: Phenotype) -> 
     placed = reference.place(study, centre=centre)
     kinship = chart.studies.signature.judge(study)
     rows, points = _known_points(chart)
-    reason = _reasons(reference, placed, points, chart.regions[rows])
-    reason[kinship.verdict == OTHER] = Reason.OTHER_DISEASE
-    words = [WORDS[Reason(code)].replace("subtype", "cluster") for code in reason]
-
     whitening = _whitening(points, chart.codes[rows])
     known = _known(chart, rows, unit_rows(points @ whitening))
     profiles = unit_rows((_on_map_genes(chart, study, centre) or placed).points @ whitening)
+
+    reason = _reasons(reference, placed, points, chart.regions[rows])
+    # A subtype that the map lacks shows faintly on its axes, and has no close neighbours.
+    strength = _strength(placed.points, points, chart.regions[rows])
+    short = strength * _likeness(profiles, known.profiles) < LEAST_REACH
+    reason[short & (reason == Reason.NONE)] = Reason.MISFIT
+    reason[kinship.verdict == OTHER] = Reason.OTHER_DISEASE
+    words = [WORDS[Reason(code)].replace("subtype", "cluster") for code in reason]
+
     located = chart.recipe.method.locate(known, Newcomers(profiles, study.expression, centre))
     nearest, best = rows[located.nearest], located.correlations[:, :NEIGHBOURS]
     comparable = ~np.isin(reason, _INCOMPARABLE)
@@ -115,9 +120,7 @@ def _reasons(
         calls = rule.call(reference, [placed])
         passes = (calls.reason == Reason.MISFIT) & (calls.fit >= LEAST_FIT)
         reason = np.where(passes, Reason.NONE, calls.reason)
-    whitening = _whitening(points, regions)
-    short = _falls_short(placed.points @ whitening, points @ whitening)
-    return np.where((reason == Reason.NONE) & short, Reason.MISFIT, reason)
+    return reason
 
 
 def _on_map_genes(chart: Chart, study: Study, centre: bool) -> Placed | None:
@@ -139,18 +142,20 @@ def _whitening(points: np.ndarray, clusters: np.ndarray) -> np.ndarray:
     return axes / np.sqrt(variances)
 
 
-def _falls_short(new: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Whether samples reach far less toward their nearest patients than known ones do.
+def _likeness(new: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """From `unit_rows`: the mean cosine with the nearest patients, as a share of a known one's."""
 
-    A subtype that the map lacks shows faintly on its axes, in whatever direction.
-    """
-    directions, some = unit_rows(known), known[:: 1 + len(known) // 1000]
+    def mean_cosine(rows: np.ndarray, skipped: int) -> np.ndarray:
+        return most_correlated(rows, known, NEIGHBOURS + skipped)[1][:, skipped:].mean(axis=1)
 
-    def reach(points: np.ndarray, skipped: int) -> np.ndarray:
-        best = most_correlated(unit_rows(points), directions, NEIGHBOURS + skipped)[1]
-        return best[:, skipped:].mean(axis=1) * np.linalg.norm(points, axis=1)
+    return mean_cosine(new, 0) / np.median(mean_cosine(known[:: 1 + len(known) // 1000], 1))
 
-    return reach(new, 0) < LEAST_REACH * np.median(reach(some, 1))
+
+def _strength(new: np.ndarray, known: np.ndarray, regions: np.ndarray) -> np.ndarray:
+    """How far out on the axes samples lie, as a share of how far a known patient does."""
+    whitening = _whitening(known, regions)
+    lengths = [np.linalg.norm(points @ whitening, axis=1) for points in (new, known)]
+    return lengths[0] / np.median(lengths[1])
 
 
 def _known_points(chart: Chart) -> tuple[np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ from ..cohort.alignment import AXES
 from ..cohort.factors import Factors
 from ..cohort.mixture import left_out_closeness
 from ..cohort.profiles import Profiles, cluster_means, overlap, sums_by, unit
+from ..cohort.separation import SEVERAL
 from ..parallel import run_tasks
 from .candidates import PATIENTS_PER_GROUP, Candidate, candidates, families, main_separations
 from .gaps import MAX_P, gap_tests
@@ -17,13 +18,12 @@ from .settings import Settings
 
 MOST_LEVELS = 8
 FOLDS = 5
-SEVERAL = 3
 LEAST_Z = 2.6  # p = 0.005, which every group of a level must reach
 SOLID = 0.77  # the mean Jaccard index with resamples from which a subtype counts as stable
-FIRM = 0.9  # the same for a slice beside several separate groups
+FIRM = 0.85  # the same for a slice beside several separate groups
 FLEETING = 0.5  # and the one below which it counts as dissolved
 TIED = 0.05  # stabilities this close differ by the chance of resampling
-LEAST_DEPTH = 0.8  # of the way from the neighbouring subtype
+LEAST_DEPTH = 0.7  # of the way from the neighbouring subtype
 PRIVATE = 0.25  # of their due share of a group, below which the other studies lack it
 TINY_SHARE, TINY_GROUP = 0.03, 8  # of the patients, or patients: too few to expect in two studies
 PURE = 0.9  # of a study's patients
