@@ -28,6 +28,7 @@ TRIED = {
     "cohort.make_up.GAINS": ((1.0, 0.55), (1.0, 0.85)),
     "cohort.make_up.HEARD": (10, 40),
     "cohort.make_up.UNMATCHED": (1.5, 6.0),
+    "cohort.make_up.NEAR_LEAN": (1.0, 2.0),
     "cohort.separation.APART": (3.5, 4.75),
     "cohort.separation.WORTH": (0.4, 1.2),
     "subtypes.candidates.ROUNDNESS": (0.05, 0.6),

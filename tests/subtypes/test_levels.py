@@ -215,3 +215,11 @@ def test_a_karyotype_that_one_study_lacks_is_not_merged_with_another(shared):
     own = pd.crosstab(found.labels, truth.reindex(found.studies.index)).idxmax()
     assert own.is_unique
     assert found.summary()["confirmed"][own["inv(16)"]] == "two studies only"
+
+
+@pytest.mark.parametrize("absent", ["Tomlins", "Yu"])
+def test_a_study_is_not_moved_away_by_its_own_batches(shared, absent):
+    studies = fits.disease("prostate")
+    found = cw.discover(studies.only([name for name in studies.names if name != absent]))
+    assert found.labels["Lapointe"].nunique() >= 2
+    assert found.labels["Lapointe"].notna().mean() > 0.5

@@ -29,6 +29,7 @@ LEAST_MOVE = 0.2  # standard deviations of the collection
 SHARED = 0.6  # of the evenness that an axis would have if all studies varied alike along it
 CLEAR_LEAN = 1.5  # log odds
 UNMATCHED = 3.0  # log odds, for each patient, against being of a group that the others lack
+NEAR_LEAN = 1.4  # standard deviations within groups, along each axis
 CENTRED = 0.2  # mean profiles flatter than this were centred before loading, and say nothing
 
 
@@ -178,6 +179,8 @@ def _best_move(
         moves, fits = _slide(own, starts, centres, move=True, alone=alone)
         fit = max(fit, heard * _slide(own, move, centres, move=False, alone=alone)[1][0])
         agrees = by_mean(moves) > max(by_mean(move)[0], clear)
+        # A study's batches are parts too, so the lean must really put it there.
+        agrees &= ((leaning - moves) ** 2).mean(axis=1) < NEAR_LEAN**2
         odds = np.where(agrees, heard * fits + by_mean(moves), -np.inf)
         if odds.max() > fit + by_mean(move)[0] + NEEDED:
             move = moves[[odds.argmax()]]
