@@ -10,6 +10,7 @@ from sklearn.cluster import KMeans
 import coincide_widgets as cw
 from benchmarks import fits, levels
 from coincide_widgets.core.hartigan import lloyd
+from coincide_widgets.core.subtypes import evidence
 from coincide_widgets.core.subtypes.naming import name_levels, spelt
 
 
@@ -223,3 +224,13 @@ def test_a_study_is_not_moved_away_by_its_own_batches(shared, absent):
     found = cw.discover(studies.only([name for name in studies.names if name != absent]))
     assert found.labels["Lapointe"].nunique() >= 2
     assert found.labels["Lapointe"].notna().mean() > 0.5
+
+
+def test_evidence_counts_a_repeat_when_her_own_study_is_left_out(monkeypatch):
+    first, second, third = cw.simulate.collection((80, 70, 60), subtypes=2)
+    joined = pd.concat([third.expression, first.expression.iloc[:, :10]], axis=1)
+    found, sizes = discover([first, second, cw.Study("third", joined, log=False)]), []
+    search = evidence.Search
+    monkeypatch.setattr(evidence, "Search", lambda *own: sizes.append(own[1].sum()) or search(*own))
+    found.evidence(nulls=1)
+    assert sorted(sizes) == [140, 140, 150]

@@ -137,7 +137,13 @@ def _left_out(record: Record, arguments: Arguments, step: int) -> pd.DataFrame:
 def _without(record: Record, arguments: Arguments, name: str) -> tuple[np.ndarray, np.ndarray, int]:
     """States × samples, the state at each step, and the suggested step, without one study."""
     studies = record.studies
-    who = record.who & (studies.study_codes != studies.names.index(name))
+    others = studies.study_codes != studies.names.index(name)
+    who = record.who & others
+    if record.method == "levels":
+        # Without the study, its patients who were measured elsewhere too would count there.
+        lost = np.isin(studies.patients, studies.patients[record.who & ~others])
+        again = np.flatnonzero(lost & others & ~studies.set_aside)
+        who[again[np.unique(studies.patients[again], return_index=True)[1]]] = True
     arguments = dict(arguments)
     # The study left out may have been one of the few that a subtype needs.
     arguments["min_studies"] = min(record.settings.min_studies, max(len(record.used) - 1, 2))
