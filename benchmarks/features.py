@@ -1,6 +1,6 @@
 """Every feature of the explorer, from the user's action until the kernel has sent its answer.
 
-Times are the processor's, of all threads together, so that other work on the machine counts little.
+Times are the clock's, so the machine should be idle.
 """
 
 import gzip
@@ -14,40 +14,60 @@ from benchmarks.explorer import LARGER_STUDIES, MORE_STUDIES, inputs
 from coincide_widgets.core.simulate.general import PAPER_SIZES
 from coincide_widgets.widgets.views import TITLES
 
-SIZES = {"usual_s": (PAPER_SIZES, 15_000), "larger_s": (LARGER_STUDIES, 2000)}
-SIZES["more_s"] = (MORE_STUDIES, 2000)
-LATER_VIEWS = ("enrichment", "gsea", "baselines", "placement", "validate")
-IN_PARTS = ("Match maps", "New patients: a study left out")
+SIZES = {"paper": (PAPER_SIZES, 15_000), "patients": (LARGER_STUDIES, 2000)}
+SIZES["studies"] = (MORE_STUDIES, 2000)
+NEW_PATIENTS = 200
 
 
-def actions(app, folder):
-    """Each feature's name, and a call that does what its control does."""
+def show(app, tab, values=None):
+    """A call that opens a view with these values in its controls."""
 
-    def tab(name, values=None):
-        def choose():
-            app.inputs, app.tab = {name: values or {}}, name
+    def choose():
+        app.inputs, app.tab = {tab: values or {}}, tab
 
-        return choose
+    return choose
 
-    first, gene = app.studies.names[0], app.studies.shared_genes[0]
+
+def views(app, folder):
+    """Each answer's name, and a call that does what its control does."""
+    first, gene = app.studies.studies[0], app.studies.shared_genes[0]
     yield "Selecting a subtype", lambda: app.select(app.subtypes.labels == app.subtypes.present[0])
     yield "Colouring the map by a gene", lambda: app.colour(f"gene:{gene}")
     yield "Another horizon, for every threshold", lambda: app.set_trait("horizon", 60)
-    for name, title in TITLES.items():
-        if name not in LATER_VIEWS:
-            yield title, tab(name)
-    yield "Evidence: the harder tests", tab("evidence", {"Run the harder tests": True})
-    yield "Writing the report, after those views", lambda: app.to_html(folder / "report.html")
-    yield "Two-group GSEA, 1,000 shuffles", tab("gsea", {"Run GSEA": True})
+    for tab, title in TITLES.items():
+        if tab != "enrichment":  # the selection has drawn it
+            yield title, show(app, tab)
     for analysis in ("Significant patients", "ssGSEA", "Build a signature"):
-        yield analysis, tab("gsea", {"Analysis": analysis})
-    yield "Concatenation, all corrections", tab("baselines", {"Join and cluster the studies": True})
-    yield "New patients: a study left out", tab("placement", {"Samples": f"study:{first}"})
-    tab("enrichment")()
+        yield analysis, show(app, "gsea", {"Analysis": analysis})
+    path = folder / "new.tsv"
+    largest = max(app.studies, key=lambda study: study.expression.shape[1])
+    largest.expression.iloc[:, :NEW_PATIENTS].add_prefix("new ").round(3).to_csv(path, sep="\t")
+    for tab, key in ("placement", "Samples"), ("validate", "Cohort"):
+        from_file, left_out = {"Expression file": str(path)}, {key: f"study:{first.name}"}
+        yield f"{TITLES[tab]}: a file of {NEW_PATIENTS} patients", show(app, tab, from_file)
+        yield f"{TITLES[tab]}: a study left out", show(app, tab, left_out)
+    show(app, "enrichment")()
     yield "Another limit under Advanced", lambda: app.refine(min_studies=4)
     yield "Another bandwidth", lambda: app.rebuild_map(bandwidth=1.2 * app.atlas.bandwidth)
+
+
+def runs(app, folder):
+    """The same for the work that the user starts with a button."""
+    app.select(app.subtypes.labels == app.subtypes.present[0])
+    yield "Two-group GSEA, 1,000 shuffles", show(app, "gsea", {"Run GSEA": True})
+    joining = show(app, "baselines", {"Join and cluster the studies": True})
+    yield "Concatenation, all corrections", joining
+    show(app, "enrichment")()
     yield "Saving", lambda: app.save(folder / "work.coincide")
-    yield "Reopening, until every panel", lambda: cw.reopen(folder / "work.coincide").wait()
+    yield "Reopening, until every panel", lambda: cw.reopen(folder / "work.coincide").wait().close()
+
+
+def evidence(app, folder):
+    yield "Evidence: the harder tests", show(app, "evidence", {"Run the harder tests": True})
+    yield "Writing the report, after the above", lambda: app.to_html(folder / "report.html")
+
+
+PARTS = {"views": views, "runs": runs, "evidence": evidence}
 
 
 def arrivals(app, trait, mark):
@@ -55,7 +75,7 @@ def arrivals(app, trait, mark):
     times = []
 
     def note(change):
-        now = time.process_time()
+        now = time.perf_counter()
         if mark in gzip.decompress(change.new):
             times.append(now)
 
@@ -63,36 +83,38 @@ def arrivals(app, trait, mark):
     return times
 
 
-def waits(sizes, genes):
-    studies, sets = inputs(sizes, genes, seed=23)
-    start = time.process_time()
+def file_sizes(studies, folder):
+    if (saved := folder / "work.coincide").exists():
+        ratio = saved.stat().st_size / (4 * sum(study.expression.size for study in studies))
+        yield "The saved file, as a multiple of its values in float32", f"{ratio:.2f}×"
+    if (report := folder / "report.html").exists():
+        yield "The report's size", f"{report.stat().st_size / 1e6:.1f} MB"
+
+
+def waits(size, parts):
+    studies, sets = inputs(*SIZES[size], seed=23)
+    start = time.perf_counter()
     app = cw.explore(studies, gene_sets=sets)
-    maps, pages = arrivals(app, "_map", b'"item"'), arrivals(app, "_page", b'"table"')
+    maps, tables = arrivals(app, "_map", b'"item"'), arrivals(app, "_page", b'"table"')
     app.wait()
-    yield "Opening: subtypes, map and 5,000 sets scored", time.process_time() - start
+    yield "Opening: subtypes, map and 5,000 sets scored", time.perf_counter() - start
     yield "The same, until a first map", maps[0] - start
     yield "The same, until the finished map", maps[-1] - start
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for name, act in actions(app, Path(folder)):
-            app.wait()
-            pages.clear()
-            start = time.process_time()
-            act()
-            app.wait()
-            yield name, time.process_time() - start
-            if name in IN_PARTS:
-                yield f"{name}, until its first table", pages[0] - start
-        saved = (Path(folder) / "work.coincide").stat().st_size
-        values = 4 * sum(study.expression.size for study in studies)
-        yield "The saved file, as a multiple of its values in float32", f"{saved / values:.2f}×"
-        yield "The report's size", f"{(Path(folder) / 'report.html').stat().st_size / 1e6:.1f} MB"
+        for part in parts:
+            for name, act in PARTS[part](app, Path(folder)):
+                app.wait()
+                tables.clear()
+                start = time.perf_counter()
+                act()
+                app.wait()
+                yield name, time.perf_counter() - start
+                if len(tables) > 1:  # the view came in parts
+                    yield f"{name}, until its first table", tables[0] - start
+        yield from file_sizes(studies, Path(folder))
     app.close()
 
 
-def run():
-    rows = {}
-    for column, size in SIZES.items():
-        for name, seconds in waits(*size):
-            rows.setdefault(name, {"work": name})[column] = seconds
-    return list(rows.values())
+def run(size, parts):
+    return list(waits(size, parts))

@@ -7,10 +7,10 @@ from importlib import import_module
 import coincide_widgets as cw
 
 
-def measure(topic, kind):
+def measure(topic, kind, *args):
     """The rows of a topic's ``run`` or ``growth``, with no progress bars."""
     with cw.reporting(lambda label, fraction: None):
-        rows = getattr(import_module(f"benchmarks.{topic}"), kind, list)()
+        rows = getattr(import_module(f"benchmarks.{topic}"), kind, list)(*args)
     for worker in multiprocessing.active_children():  # idle ones would delay the exit by minutes
         worker.terminate()
     return rows
