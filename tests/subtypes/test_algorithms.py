@@ -6,12 +6,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 import coincide_widgets as cw
 from coincide_widgets.core.cohort.profiles import Profiles
-from coincide_widgets.core.hartigan import k_means
+from coincide_widgets.core.hartigan import best_partitions, k_means, squared_distances
 from coincide_widgets.core.subtypes import communities, consensus
 from coincide_widgets.core.subtypes.layout import layout
 
@@ -38,6 +39,28 @@ def test_k_means_is_as_good_as_scikit_learn():
     for k, labels in enumerate(k_means(samples, 8, rng, starts=15), start=2):
         peer = KMeans(k, init="random", n_init=15, random_state=0).fit(samples)
         assert inertia(samples, labels) <= peer.inertia_ * 1.002
+
+
+def test_squared_distances_match_scipy():
+    samples = np.random.default_rng(0).normal(100, size=(45, 7))
+    peer = squareform(pdist(samples, "sqeuclidean"))
+    assert squared_distances(samples) == pytest.approx(peer / peer.mean(), abs=1e-6)
+
+
+def test_one_start_finds_a_far_group_of_two():
+    samples = np.random.default_rng(0).normal(size=(200, 3))
+    samples[:2] += 50
+    for seed in range(10):
+        labels = k_means(samples, 2, np.random.default_rng(seed), starts=1)[0]
+        assert np.flatnonzero(labels == labels[0]).tolist() == [0, 1]
+
+
+def test_members_are_clustered_as_if_they_were_alone():
+    rng = np.random.default_rng(0)
+    distances, members = squared_distances(rng.normal(size=(90, 5))), np.arange(0, 90, 2)
+    centres = rng.random((3, 45)).argsort()[:, :5]
+    alone = best_partitions(distances[::2, ::2].copy(), np.arange(45), centres)
+    assert np.array_equal(best_partitions(distances, members, centres), alone)
 
 
 def test_identical_samples_leave_no_cluster_empty():
