@@ -54,7 +54,7 @@ class Alignment:
             return centred
         points = centred.points[:, :MAKE_UP_AXES]
         points = points - cluster_means(points, raw.study)[raw.study]
-        usual = _usual(panel, centred.scales)
+        usual = np.array([_usual(scale, panel.typical) for scale in centred.scales])
         leaning = _means(panel, means, usual, points)
         shifts = fit_shifts(points, raw.study, leaning)
         if np.abs(shifts).max() < 1e-6:
@@ -127,16 +127,14 @@ def _own_frame(
     scale = np.sqrt(np.square(level(values - baseline, present)).mean(axis=0) + TINY) * present
     if np.log(values.std(axis=0)[present] + TINY).std() > FLAT:
         # The markers of a class that the study lacks hardly vary. Their noise must not be blown up.
-        usual = typical * np.median((scale / typical)[present]) * present
-        scale = np.maximum(scale, LEAST_SCALE * usual).astype(scale.dtype)
+        scale = np.maximum(scale, LEAST_SCALE * _usual(scale, typical) * present, dtype=scale.dtype)
     own = tamed(standardised(values, baseline, scale, weights))
     return scale, one_length(own, present, weights)
 
 
-def _usual(panel: Panel, scales: np.ndarray) -> np.ndarray:
-    """Studies × genes: the SDs that each study would have with the usual make-up."""
-    gains = np.ma.median(np.ma.masked_equal(scales / panel.typical, 0), axis=1).filled(1)
-    return gains[:, None] * panel.typical
+def _usual(scale: np.ndarray, typical: np.ndarray) -> np.ndarray:
+    """The SDs that a study would have with the usual make-up."""
+    return typical * np.median((scale / typical)[scale > 0])
 
 
 def _means(panel: Panel, means: np.ndarray, scales: np.ndarray, points: np.ndarray) -> Means:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .profiles import TINY, Profiles, leading_axes, unit
+from .profiles import TINY, Profiles, distinct_rows, leading_axes, unit
 
 ROUNDS = 5
 FAINT = 0.05  # what an axis that noise could explain keeps of its variance
@@ -31,19 +31,20 @@ class Factors:
         values, sizes = profiles.values, np.bincount(profiles.study)
         axes = max(1, min(axes, values.shape[1] // 3, len(values) // 4))
         start, squares = leading_axes(values, axes + 5)
-        total, cells = np.square(values).sum(dtype=float), sizes @ profiles.present.sum(axis=1)
+        total = np.vecdot(values, values).sum(dtype=float)
+        cells = sizes @ profiles.present.sum(axis=1)
         loadings = (start.T * np.sqrt(np.maximum(squares, TINY) / len(values)))[:, :axes]
         model = cls(loadings, max(total - squares[:axes].sum(), total / 1000) / cells)
-        patterns, pattern_of = np.unique(profiles.present.T, axis=0, return_inverse=True)
+        patterns, pattern_of = distinct_rows(profiles.present.T)
         for _ in range(ROUNDS):
-            points = model.points(profiles)
-            doubt = model.noise * model._inverses(profiles)
+            by_study = model._inverses(profiles)
+            points, doubt = model._points(profiles, by_study), model.noise * by_study
             products = np.array([points[rows].T @ points[rows] for rows in profiles.rows])
             products += sizes[:, None, None] * doubt
-            sums = values.T @ points.astype(np.float32)
+            sums = (points.astype(np.float32).T @ values).T
             ridge = TINY * np.eye(axes)
             inverses = np.linalg.inv(np.tensordot(patterns, products, 1) + ridge)
-            loadings = np.einsum("gij,gj->gi", inverses[pattern_of.ravel()], sums)
+            loadings = np.einsum("gij,gj->gi", inverses[pattern_of], sums)
             noise = max(total - np.sum(loadings * sums), total / 1000) / cells
             loadings = loadings @ np.linalg.cholesky(products.sum(axis=0) / len(values) + ridge)
             model = cls(loadings @ np.linalg.eigh(loadings.T @ loadings)[1][:, ::-1], float(noise))
@@ -67,11 +68,17 @@ class Factors:
 
     def project(self, values: np.ndarray, present: np.ndarray) -> np.ndarray:
         """The expected points of profiles that are zero outside the ``present`` genes."""
-        return (values @ self.loadings.astype(values.dtype)) @ self.inverse(present)
+        return self._along(values) @ self.inverse(present)
 
     def points(self, profiles: Profiles) -> np.ndarray:
-        along = profiles.values @ self.loadings.astype(profiles.values.dtype)
-        pairs = zip(profiles.rows, self._inverses(profiles), strict=True)
+        """`project`, study by study."""
+        return self._points(profiles, self._inverses(profiles))
+
+    def _along(self, values: np.ndarray) -> np.ndarray:
+        return (self.loadings.T.astype(values.dtype) @ values.T).T
+
+    def _points(self, profiles: Profiles, inverses: np.ndarray) -> np.ndarray:
+        along, pairs = self._along(profiles.values), zip(profiles.rows, inverses, strict=True)
         return np.vstack([along[rows] @ inverse for rows, inverse in pairs])
 
     def _inverses(self, profiles: Profiles) -> np.ndarray:

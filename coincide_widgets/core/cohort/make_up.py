@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .mixture import Mixture, likeliest
-from .profiles import TINY, cluster_means
+from .profiles import cluster_means
 from .separation import SEVERAL, separate_groups, slides
+from .sliding import slide
 
 MOST_GROUPS, MOST_PARTS = 10, 5
 PATIENTS_PER_GROUP = 20
@@ -158,12 +159,12 @@ def _best_move(
         return -len(middle) / 2 * np.log(errors) * (lean is not None)
 
     starts = np.vstack([origin, leaning, centres])
-    tries = [_slide(own, gain * starts, gain * centres, move=True) for gain in GAINS]
+    tries = [slide(own, gain * starts, gain * centres, move=True) for gain in GAINS]
     moves, fits = map(np.concatenate, zip(*tries, strict=True))
     moves /= np.repeat(GAINS, len(starts))[:, None]  # from the study's units to the others'
     odds = heard * fits + by_mean(moves)
-    still = max(heard * _slide(own, origin, gain * centres, move=False)[1][0] for gain in GAINS)
-    novel = heard * _slide(own, origin, np.vstack([centres, origin]), move=False)[1][0] - NOVEL
+    still = max(heard * slide(own, origin, gain * centres, move=False)[1][0] for gain in GAINS)
+    novel = heard * slide(own, origin, np.vstack([centres, origin]), move=False)[1][0] - NOVEL
     # A single cloud fits any group about as well. On a like platform the lean says which it is.
     trust = 1 if lean is None else 1 / np.clip(lean.platform, 0.1, 1)
     best = np.argmax(heard * fits + trust * by_mean(moves))
@@ -176,8 +177,8 @@ def _best_move(
         middles = cluster_means(own, parts)
         alone = ((own**2).sum(axis=1) - ((own - middles[parts]) ** 2).sum(axis=1)) / 2 - UNMATCHED
         starts = (centres[:, None] - middles).reshape(-1, len(middle))
-        moves, fits = _slide(own, starts, centres, move=True, alone=alone)
-        fit = max(fit, heard * _slide(own, move, centres, move=False, alone=alone)[1][0])
+        moves, fits = slide(own, starts, centres, move=True, alone=alone)
+        fit = max(fit, heard * slide(own, move, centres, move=False, alone=alone)[1][0])
         agrees = by_mean(moves) > max(by_mean(move)[0], clear)
         # A study's batches are parts too, so the lean must really put it there.
         agrees &= ((leaning - moves) ** 2).mean(axis=1) < NEAR_LEAN**2
@@ -185,31 +186,3 @@ def _best_move(
         if odds.max() > fit + by_mean(move)[0] + NEEDED:
             move = moves[[odds.argmax()]]
     return np.linalg.solve(whitening.T, move[0]), by_mean(move)[0] > clear
-
-
-def _slide(
-    points: np.ndarray,
-    starts: np.ndarray,
-    centres: np.ndarray,
-    *,
-    move: bool,
-    alone: np.ndarray | float = -np.inf,
-) -> tuple[np.ndarray, np.ndarray]:
-    """By EM from each start: where the study comes to lie, and a patient's log likelihood.
-
-    ``alone`` is each patient's log likelihood in none of the groups. If higher, she has no say.
-    """
-    shares = np.full((len(starts), len(centres)), 1 / len(centres))
-    products, squares = centres @ points.T, (centres**2).sum(axis=1) / 2
-    for _ in range(15):
-        at = starts
-        joint = products + (at @ centres.T - squares + np.log(shares + TINY))[..., None]
-        top = joint.max(axis=1)
-        weights = np.exp(joint - top[:, None])
-        totals = weights.sum(axis=1)
-        fits = top + np.log(totals) - (at**2).sum(axis=1)[:, None] / 2 - at @ points.T
-        say = (fits > alone) + TINY
-        say /= say.sum(axis=1, keepdims=True)
-        shares = (weights @ (say / totals)[..., None])[..., 0]
-        starts = shares @ centres - say @ points if move else starts
-    return at, np.maximum(fits, alone).mean(axis=1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..hartigan import k_means
-from .profiles import TINY, cluster_means, nearest_by_distance
+from .profiles import TINY, cluster_means, nearest_by_distance, sums_by
 
 DRAWN = 600
 NEARLY_FREE = 0.05  # the roundness that keeps a covariance from fitting noise
@@ -20,25 +20,38 @@ class Mixture:
     shares: np.ndarray
 
     @classmethod
-    def of(cls, points: np.ndarray, labels: np.ndarray, roundness: float = 0.0) -> "Mixture":
-        """From labels that run from 0; empty groups go. ``roundness`` pulls toward a sphere."""
-        members = (labels == np.arange(labels.max() + 1)[:, None]).astype(float)
-        members = members[members.any(axis=1)]
-        sizes = members.sum(axis=1)
-        means = members @ points / sizes[:, None]
-        within = (points.T @ points - (means.T * sizes) @ means) / len(points)
-        sphere = (np.trace(within) / len(within) + TINY) * np.eye(len(within))
-        return cls(means, within + max(roundness, 1e-6) * (sphere - within), sizes / len(points))
+    def of(
+        cls,
+        points: np.ndarray,
+        labels: np.ndarray,
+        roundness: float = 0.0,
+        scatter: np.ndarray | None = None,
+    ) -> "Mixture":
+        """From labels that run from 0; empty groups go. ``roundness`` pulls toward a sphere.
+
+        ``scatter`` is ``points.T @ points``, if the caller has it.
+        """
+        sizes = np.bincount(labels)
+        sums = sums_by(labels, points, len(sizes))
+        if not sizes.all():
+            sums, sizes = sums[sizes > 0], sizes[sizes > 0]
+        means, pull = sums / sizes[:, None], max(roundness, 1e-6)
+        within = (points.T @ points if scatter is None else scatter) - sums.T @ means
+        sphere = pull * (within.trace() / within.shape[0] / len(points) + TINY)
+        within *= (1 - pull) / len(points)
+        within.flat[:: len(within) + 1] += sphere
+        return cls(means, within, sizes / len(points))
 
     @classmethod
     def settled(
         cls, points: np.ndarray, labels: np.ndarray, roundness: float, rounds: int = 10
     ) -> "Mixture":
         """After moving points to their nearest group until none moves; k-means if fully round."""
+        scatter = points.T @ points
         for _ in range(rounds):
-            mixture = cls.of(points, labels, roundness)
+            mixture = cls.of(points, labels, roundness, scatter)
             before, labels = labels, mixture.nearest(points)
-            if np.array_equal(before, labels):
+            if (before == labels).all():
                 break
         return mixture
 
@@ -49,8 +62,10 @@ class Mixture:
 
     def closeness(self, points: np.ndarray) -> np.ndarray:
         """Points × groups: the log density, less a constant for each point."""
-        weights = np.linalg.solve(self.within, self.means.T)
-        return points @ weights - (weights * self.means.T).sum(axis=0) / 2
+        weights = np.linalg.solve(self.within, self.means.T).T
+        closeness = weights @ points.T  # a group a row, along which numpy is quicker
+        closeness -= np.vecdot(weights, self.means)[:, None] / 2
+        return closeness.T
 
     def nearest(self, points: np.ndarray) -> np.ndarray:
         return self.closeness(points).argmax(axis=1)
@@ -104,13 +119,15 @@ def left_out_closeness(points: np.ndarray, labels: np.ndarray, folds: np.ndarray
 
     A group that only one fold has keeps its own mean there.
     """
-    whole = Mixture.of(points, labels, NEARLY_FREE)
-    closeness = np.empty((len(points), len(whole.means)))
-    for fold in np.unique(folds):
+    sizes, scatter = np.bincount(labels), points.T @ points
+    closeness = np.empty((len(points), np.count_nonzero(sizes)))
+    for fold in np.flatnonzero(np.bincount(folds)):
         own = folds == fold
-        alone = np.bincount(labels[~own], minlength=len(whole.means)) == 0
-        known = ~own | alone[labels]
+        shared = np.bincount(labels[own], minlength=len(sizes)) < sizes
+        hidden = own & shared[labels]
+        known, unseen = np.flatnonzero(~hidden), points[hidden]
         # A few patients cannot show a covariance, so groups are then taken to be rounder.
-        roundness = np.clip(2 * points.shape[1] / known.sum() - 0.3, NEARLY_FREE, 1)
-        closeness[own] = Mixture.of(points[known], labels[known], roundness).closeness(points[own])
+        roundness = min(max(2 * points.shape[1] / len(known) - 0.3, NEARLY_FREE), 1)
+        rest = points.take(known, axis=0), labels[known], roundness, scatter - unseen.T @ unseen
+        closeness[own] = Mixture.of(*rest).closeness(points[own])
     return closeness

@@ -8,8 +8,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from ..kernels import kernel
+
 TINY = 1e-12
-FEW_GROUPS = 30  # building a sparse matrix takes longer than a dense product of this many rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +59,7 @@ class Profiles:
     @cached_property
     def platforms(self) -> tuple[np.ndarray, np.ndarray]:
         """The distinct rows of `present`, and which of them each study has."""
-        # As bytes, since comparing rows of thousands of columns as records is slow.
-        packed = np.array([row.tobytes() for row in np.packbits(self.present, axis=1)], object)
-        _, first, platform_of = np.unique(packed, return_index=True, return_inverse=True)
-        return self.present[first], platform_of
+        return distinct_rows(self.present)
 
     @cached_property
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
@@ -88,6 +86,15 @@ class Profiles:
                 yield study, r
 
 
+def distinct_rows(marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows of a boolean matrix, and which of them each row is."""
+    # As bytes, since comparing rows column by column is slow.
+    packed = np.ascontiguousarray(np.packbits(marks, axis=1))
+    rows = packed.view(f"V{packed.shape[1]}")[:, 0]
+    _, first, which = np.unique(rows, return_index=True, return_inverse=True)
+    return marks[first], which
+
+
 def masked_norms(vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
     """Masks × vectors: the root sum of squares about the mean, under each mask."""
     weights = masks.astype(vectors.dtype)
@@ -98,14 +105,18 @@ def masked_norms(vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
 
 def level(values: np.ndarray, present: np.ndarray) -> np.ndarray:
     """Rows less their own mean over the genes present, and zero elsewhere."""
-    values = values * present
-    count = np.maximum(present.sum(axis=-1, keepdims=True), 1).astype(values.dtype)
-    return (values - values.sum(axis=-1, keepdims=True) / count) * present
+    if present.all():
+        return values - values.mean(axis=-1, keepdims=True)
+    mask = present.astype(values.dtype)
+    values = values * mask
+    values -= values.sum(axis=-1, keepdims=True) / np.maximum(mask.sum(axis=-1, keepdims=True), 1)
+    values *= mask
+    return values
 
 
 def unit(values: np.ndarray) -> np.ndarray:
     """Rows scaled to length one; a row of zeros stays so."""
-    return values / np.maximum(np.linalg.norm(values, axis=-1, keepdims=True), TINY)
+    return values / np.maximum(np.sqrt(np.vecdot(values, values)), TINY)[..., None]
 
 
 def directions(values: np.ndarray, present: np.ndarray) -> np.ndarray:
@@ -125,23 +136,28 @@ def likeness_z(vectors: np.ndarray) -> np.ndarray:
 def leading_axes(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Approximate leading principal axes (as rows) and their sums of squares, by power steps."""
     values = values.astype(np.float32, copy=False)
-    basis = values[np.linspace(0, len(values) - 1, min(count, len(values))).astype(int)].T
+    basis = values[np.linspace(0, len(values) - 1, min(count, len(values))).astype(int)]
     for _ in range(4):
-        basis = np.linalg.qr(values.T @ (values @ basis))[0]
-    scores = (values @ basis).astype(float)
-    squares, turn = np.linalg.eigh(scores.T @ scores)
-    return (basis @ turn).T[::-1], squares[::-1]
+        basis = np.linalg.qr((basis @ values.T @ values).T)[0].T
+    scores = (basis @ values.T).astype(float)
+    squares, turn = np.linalg.eigh(scores @ scores.T)
+    return (turn.T @ basis)[::-1], squares[::-1]
 
 
 def sums_by(codes: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     """The sum of the rows with each code below ``count``; negative codes are left out."""
-    if count <= FEW_GROUPS:
-        return (codes == np.arange(count)[:, None]).astype(values.dtype) @ values
-    from scipy.sparse import csr_array
+    sums = np.zeros((count, values.shape[1]))
+    _add_rows(np.ascontiguousarray(codes, np.int64), np.ascontiguousarray(values), sums)
+    return sums.astype(values.dtype, copy=False)
 
-    rows = np.flatnonzero(codes >= 0)
-    ones = np.ones(len(rows), values.dtype)
-    return csr_array((ones, (codes[rows], rows)), shape=(count, len(codes))) @ values
+
+@kernel
+def _add_rows(codes: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
+    for row in range(len(values)):
+        code = codes[row]
+        if 0 <= code < len(sums):
+            for column in range(values.shape[1]):
+                sums[code, column] += values[row, column]
 
 
 def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -153,8 +169,8 @@ def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def cluster_means(samples: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The mean row of each cluster; labels run from 0 with none unused."""
-    members = labels == np.arange(labels.max() + 1)[:, None]
-    return (members / members.sum(axis=1, keepdims=True)).astype(samples.dtype) @ samples
+    sizes = np.bincount(labels).astype(samples.dtype)
+    return sums_by(labels, samples, len(sizes)) / sizes[:, None]
 
 
 def nearest_by_distance(samples: np.ndarray, centroids: np.ndarray) -> np.ndarray:

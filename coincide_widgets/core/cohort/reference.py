@@ -42,14 +42,15 @@ class Placed:
         Which of the reference's genes were measured.
     blur
         The variance that each sample's platform adds to a gene; 0 on a known one.
-    signal
-        Whether more of each sample lies along the axes than would by chance.
+    signal, share
+        Whether more of each sample lies along the axes than would by chance; and how much does.
     """
 
     points: np.ndarray
     present: np.ndarray
     blur: np.ndarray
     signal: np.ndarray
+    share: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,29 +150,26 @@ class Reference:
             own = np.einsum("ij,ij->i", unit(level(values, present)), others)
             levels |= own * np.sqrt(present.sum()) > LEVELS_Z
             return replace(placed, signal=placed.signal | levels)
-        points, signal = self._foreign(values, present)
+        points, signal, share = self._foreign(values, present)
         blind = study.scale.kind not in RELATIVE_SCALES and not self._levels.shape[1]
         blur = np.full(len(values), BLIND if blind else FOREIGN)
-        platform, faint = self._platforms(values, present), np.zeros(len(values), bool)
+        platform = self._platforms(values, present)
         for known in np.unique(platform[platform >= 0]):
             own = platform == known
-            frame = values[own], self.baselines[known], self.scales[known] * present
-            placed = self.against(*frame)
-            points[own], signal[own], blur[own] = placed.points, placed.signal, 0
-            # Noise round a known mean has the right levels, but next to nothing on the axes.
-            profiles = standardised(*frame, self.weights)[:, placed.present]
-            shares = _along(self.factors.loadings[placed.present], profiles)[0]
-            faint[own] = shares < FAINTEST * self.least_signal
-        return Placed(points, present, blur, (signal | levels) & ~faint)
+            placed = self.against(values[own], self.baselines[known], self.scales[known] * present)
+            points[own], signal[own], share[own] = placed.points, placed.signal, placed.share
+            blur[own] = 0
+        # Noise round a known mean has the right levels, but next to nothing on the axes.
+        faint = (platform >= 0) & (share < FAINTEST * self.least_signal)
+        return Placed(points, present, blur, (signal | levels) & ~faint, share)
 
     def against(self, values: np.ndarray, baseline: np.ndarray, scale: np.ndarray) -> Placed:
         """Samples × genes from a platform whose baseline and scale are known."""
         present = scale > 0
         profiles = standardised(values, baseline, scale, self.weights).astype(float)
-        signal = self._has_signal(self.factors.loadings[present], profiles[:, present], present)
-        return Placed(
-            self.factors.project(profiles, present), present, np.zeros(len(values)), signal
-        )
+        signal = self._signal(self.factors.loadings[present], profiles[:, present], present)
+        points = self.factors.project(profiles, present)
+        return Placed(points, present, np.zeros(len(values)), *signal)
 
     def _platforms(self, values: np.ndarray, present: np.ndarray) -> np.ndarray:
         """For each sample, the known platform among whose own patients it would pass; or -1."""
@@ -184,7 +182,7 @@ class Reference:
                 misfit[at + 1] = np.where((remoteness <= self.reach[at]).all(axis=1), cost, np.inf)
         return misfit.argmin(axis=0) - 1
 
-    def _foreign(self, values: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _foreign(self, values: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, ...]:
         """Points from an unknown platform, whose baseline may be any mix of the known ones."""
         factor, basis = (self.weights / self.typical)[present], self._unknown(present)
         profiles = values[:, present] * factor
@@ -194,9 +192,7 @@ class Reference:
         limit = 3 * weights * np.sqrt(np.mean((profiles / (weights + TINY)) ** 2, axis=1))[:, None]
         profiles = one_length(profiles.clip(-limit, limit), everywhere, weights).astype(float)
         rest = self.seen(present, FOREIGN)
-        return rest.project(profiles, everywhere), self._has_signal(
-            rest.loadings, profiles, present
-        )
+        return rest.project(profiles, everywhere), *self._signal(rest.loadings, profiles, present)
 
     def seen(self, present: np.ndarray, blur: float) -> Factors:
         """The axes on these genes alone, less what an unknown platform's baseline could mimic."""
@@ -230,9 +226,10 @@ class Reference:
             :BASELINE_AXES
         ].T
 
-    def _has_signal(
+    def _signal(
         self, loadings: np.ndarray, profiles: np.ndarray, present: np.ndarray
-    ) -> np.ndarray:
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The ``signal`` and ``share`` of `Placed`."""
         from scipy.special import chdtri
 
         shares, leverage = _along(loadings, profiles)
@@ -245,7 +242,7 @@ class Reference:
         seen = (profiles @ basis) ** 2 @ excess / (np.einsum("ij,ij->i", profiles, profiles) + TINY)
         expected = excess * (squares @ basis**2) / max(squares.sum(), TINY)
         freedom = expected.sum() ** 2 / max(expected @ expected, TINY**4)
-        return broad | (seen > expected.sum() * chdtri(freedom, CHANCE_SIGNAL) / freedom)
+        return broad | (seen > expected.sum() * chdtri(freedom, CHANCE_SIGNAL) / freedom), shares
 
     def _has_levels(self, values: np.ndarray, present: np.ndarray) -> np.ndarray:
         """Whether the genes that are high and low in each sample are so on a known platform."""

@@ -13,7 +13,7 @@ from .profiles import TINY, overlap, sums_by, unit
 
 FEWEST = 6  # patients
 SEVERAL, MOST = 3, 14  # groups
-FEWEST_IN_A_UNIT = 3
+FEWEST_IN_A_UNIT = 3  # patients of a group, for a study or a part of one to hold it
 SEARCHED = 800  # of a group's patients
 DRAWN_STARTS, OWN_AXES = 20, 3
 PURSUITS, TURNS = 8, 3

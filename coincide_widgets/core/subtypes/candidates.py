@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..cohort.mixture import NEARLY_FREE, Mixture, partitions
-from ..cohort.profiles import cluster_means, overlap
+from ..cohort.profiles import cluster_means, overlap, sums_by
 from ..cohort.separation import separate_groups
 from ..hartigan import k_means, lloyd
 from ..parallel import run_tasks
@@ -173,8 +173,8 @@ def _best(
     count = start.max() + 1
 
     def polished(labels: np.ndarray, rounds: int) -> tuple[np.ndarray, np.ndarray, float]:
-        members = labels == np.arange(count)[:, None]
-        return lloyd(fitted, members @ fitted / members.sum(axis=1)[:, None].clip(1), rounds)
+        sizes = np.bincount(labels, minlength=count).clip(1)
+        return lloyd(fitted, sums_by(labels, fitted, count) / sizes[:, None], rounds)
 
     promising = sorted(runs, key=lambda run: polished(run, 0)[2])[:POLISHED]
     labels, means, _ = min((polished(own, 50) for own in (start, *promising)), key=lambda x: x[2])

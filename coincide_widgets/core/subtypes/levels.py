@@ -9,11 +9,11 @@ from ..cohort.alignment import AXES
 from ..cohort.factors import Factors
 from ..cohort.mixture import left_out_closeness
 from ..cohort.profiles import Profiles, cluster_means, overlap, sums_by, unit
-from ..cohort.separation import SEVERAL
+from ..cohort.separation import FEWEST_IN_A_UNIT, SEVERAL
 from ..parallel import run_tasks
 from .candidates import PATIENTS_PER_GROUP, Candidate, candidates, families, main_separations
 from .gaps import MAX_P, gap_tests
-from .replication import FEWEST_PATIENTS, Halves, nearest_held
+from .replication import Halves, nearest_held
 from .settings import Settings
 
 MOST_LEVELS = 8
@@ -176,7 +176,7 @@ def _tested(
     pooled = np.where(tested, z, 0).sum(axis=0) / np.sqrt(2 * tested.sum(axis=0).clip(1))
     recurs = (supports.sum(axis=0) >= 2) & (pooled >= LEAST_Z)
     recurs &= 2 * (sizes * supports).sum(axis=0) >= (sizes * tested).sum(axis=0)
-    held = sizes >= FEWEST_PATIENTS
+    held = sizes >= FEWEST_IN_A_UNIT
     # A study of one group has no contrast to show, so it cannot confirm that group.
     mixed = sizes.max(axis=1) < PURE * sizes.sum(axis=1)
     private = _private(sizes) | (_private(sizes[mixed]) if mixed.sum() >= 2 else False)
@@ -200,7 +200,7 @@ def _private(sizes: np.ndarray) -> np.ndarray:
     totals, owner = sizes.sum(axis=0), sizes.argmax(axis=0)
     outside, due = totals - sizes.max(axis=0), 1 - sizes.sum(axis=1)[owner] / totals.sum()
     lacking = (outside <= PRIVATE * due * totals) & (bdtr(outside, totals, due) <= 0.05)
-    held_once = np.sum(sizes >= FEWEST_PATIENTS, axis=0) < 2
+    held_once = np.sum(sizes >= FEWEST_IN_A_UNIT, axis=0) < 2
     return lacking | (held_once & (totals <= max(TINY_SHARE * totals.sum(), TINY_GROUP)))
 
 

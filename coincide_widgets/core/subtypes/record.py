@@ -137,7 +137,8 @@ class Record:
 
 
 def coverage_of(studies: Collection, genes: Sequence[str]) -> pd.Series:
-    shares = {study.name: pd.Index(genes).isin(study.expression.index).mean() for study in studies}
+    wanted = pd.Index(genes)
+    shares = {s.name: np.mean(s.expression.index.get_indexer(wanted) >= 0) for s in studies}
     return pd.Series(shares, name="coverage").rename_axis("study")
 
 

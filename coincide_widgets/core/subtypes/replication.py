@@ -12,8 +12,8 @@ import numpy as np
 from ..cohort.factors import Factors
 from ..cohort.mixture import left_out_closeness
 from ..cohort.profiles import TINY, Profiles, cluster_means, sums_by
+from ..cohort.separation import FEWEST_IN_A_UNIT
 
-FEWEST_PATIENTS = 3
 # The two ways round agree even by chance (r = 2/π), so their sum has this standard deviation.
 BOTH_WAYS = np.sqrt(2 + 4 / np.pi)
 
@@ -82,7 +82,7 @@ class Halves:
 
 def nearest_held(viewed: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Units × groups: the nearest other group that the unit holds, and another unit too; or -1."""
-    held = sizes >= FEWEST_PATIENTS
+    held = sizes >= FEWEST_IN_A_UNIT
     held &= held.sum(axis=0) >= 2
     means = cluster_means(viewed, labels)
     distances = np.linalg.norm(means[:, None] - means, axis=2) + np.diag([np.inf] * len(means))
