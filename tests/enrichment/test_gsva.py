@@ -7,7 +7,7 @@ from joblib import parallel_config
 from scipy.sparse import csr_array
 
 import coincide_widgets as cw
-from coincide_widgets.core.enrichment import kernel_cdf, walk
+from coincide_widgets.core.enrichment import kernel_cdf, scoring, walk
 
 INPUTS = {"gaussian": "expr", "poisson": "counts"}
 SETTINGS = {"tau1_diff": "default", "tau025_max": "paper"}
@@ -52,7 +52,7 @@ def test_kernel_distributions_match_r(from_r, kernel, function, tolerance):
     np.testing.assert_allclose(function(np.ascontiguousarray(values)), expected, atol=tolerance)
 
 
-@pytest.mark.parametrize("samples", [kernel_cdf.FEW_SAMPLES + 1, 300])
+@pytest.mark.parametrize("samples", [kernel_cdf.FEW_SAMPLES + 1, 300, 1001])
 def test_binned_scores_stay_near_exact_on_skewed_and_sparse_genes(samples):
     rng = np.random.default_rng(samples)
     values = rng.standard_t(3, (3000, samples))
@@ -62,8 +62,8 @@ def test_binned_scores_stay_near_exact_on_skewed_and_sparse_genes(samples):
     expression = table(values)
     sets = random_sets(rng, expression.index)
     error = (cw.gsva(expression, sets) - cw.gsva(expression, sets, exact=True)).abs().to_numpy()
-    assert 0 < error.max() < 5e-3
-    assert error.mean() < 1e-4
+    assert 0 < error.max() < 3e-3
+    assert error.mean() < 5e-5
 
 
 def test_poisson_approximation_holds_from_zero_to_a_million():
@@ -108,6 +108,16 @@ def test_threads_and_memory_order_do_not_change_scores():
     with parallel_config(backend="threading", n_jobs=3):
         shared = cw.gsva(table(np.asfortranarray(values)), sets)
     pd.testing.assert_frame_equal(alone, shared, check_exact=True)
+
+
+def test_studies_score_alike_alone_in_turn_and_side_by_side(demo, monkeypatch):
+    sets = cw.demo_gene_sets()
+    together = cw.enrichment.score_collection(demo, sets).to_frame()
+    for study in demo:
+        alone = cw.enrichment.score_collection(study, sets).to_frame()
+        np.testing.assert_array_equal(together.loc[alone.index, study.name], alone)
+    monkeypatch.setattr(scoring, "VALUES_PER_TASK", 0)
+    np.testing.assert_array_equal(cw.enrichment.score_collection(demo, sets).values, together)
 
 
 def test_letter_case_repeats_and_containers_do_not_matter(from_r, r_sets):

@@ -20,8 +20,9 @@ from .walk import LANES, rank_genes, rank_weights, walk
 Kernel = Callable[[np.ndarray], np.ndarray]
 
 MIN_SAMPLES = 3
+MANY_SAMPLES = 1000  # beyond, single precision saves much memory and ties few genes
 CONSTANT_SD = 1e-10
-VALUES_PER_BLOCK = 100_000
+VALUES_PER_BLOCK = 500_000
 # By name and exactness: the function, and how many pairs of samples it does in about 0.1 s.
 KERNELS: dict[tuple[str, bool], tuple[Kernel, float]] = {
     ("gaussian", False): (kernel_cdf.gaussian_binned, np.inf),
@@ -160,15 +161,17 @@ def gene_distributions(
     function, pairs = KERNELS[kernel, exact]
     step = max(1, int(min(VALUES_PER_BLOCK / samples, pairs / samples**2)))
     blocks = [(function, values[first : first + step]) for first in range(0, genes, step)]
-    cdf = np.empty(
-        (genes, samples), np.float32 if function is kernel_cdf.gaussian_binned else float
+    precision = (
+        np.float32 if function is kernel_cdf.gaussian_binned and samples > MANY_SAMPLES else float
     )
-    varying, filled = [], 0
+    cdf, varying, filled = np.empty((samples, genes), precision), [], 0
     for block, varies in run_tasks(_distribute, blocks, "Ranking genes across samples"):
-        cdf[filled : filled + len(block)] = block
+        cdf[:, filled : filled + len(block)] = block.T
         filled += len(block)
         varying.append(varies)
-    return cdf[:filled].T, expression.index[np.concatenate(varying)]
+    return cdf[:, :filled], expression.index if filled == genes else expression.index[
+        np.concatenate(varying)
+    ]
 
 
 def score_samples(
@@ -182,15 +185,15 @@ def score_samples(
 
 
 def _distribute(kernel: Kernel, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    values = np.ascontiguousarray(values)
+    values = np.array(values, order="F")  # sums round alike, however the table is stored
     varies = np.ptp(values, axis=1) > CONSTANT_SD
-    return kernel(values if varies.all() else values[varies]), varies
+    return kernel(values if varies.all() else np.asfortranarray(values[varies])), varies
 
 
 def gsva_block(
     cdf: np.ndarray, members: csr_array, tau: float, max_diff: bool, exact: bool
 ) -> np.ndarray:
-    places = rank_genes(np.ascontiguousarray(cdf))
+    places = rank_genes(cdf)
     return walk(places, members, rank_weights(cdf.shape[1], tau, exact=exact), max_diff=max_diff)
 
 

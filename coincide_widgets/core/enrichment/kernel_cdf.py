@@ -16,9 +16,12 @@ BANDWIDTHS_PER_SD = 4
 TABLE_STEPS = 1000
 TABLE_END = 10 * TABLE_STEPS
 FRACTION_BITS = 40  # of a position in that table, held as a whole number
-BINS_PER_BANDWIDTH = 16
-REACH_IN_BINS = 4 * BINS_PER_BANDWIDTH
-# Up to this many samples, all their pairs cost no more than the bins do.
+BINS_PER_BANDWIDTH = 4
+REACH_IN_BINS = 18
+# Many genes' outliers nearly tie. Where the other samples add under this much, they are summed.
+LONE_TAIL = 0.002
+GENES_ABREAST = 64  # binned side by side, for the processor's vector instructions
+# Up to this many samples, all their pairs cost little more than the bins do.
 FEW_SAMPLES = 80
 # Above this count Wilson and Hilferty's normal approximation is within 2e-5 of the Poisson.
 SMALL_COUNT = 256
@@ -26,22 +29,20 @@ MAX_EXACT_POISSON_SAMPLES = 3000
 
 
 def gaussian_binned(values: np.ndarray) -> np.ndarray:
-    # Sharing a value between two bins, then reading between two, each add a variance of 1/6.
-    width = np.sqrt(BINS_PER_BANDWIDTH**2 - 1 / 3)
-    offsets = np.arange(-REACH_IN_BINS, REACH_IN_BINS) / width
-    offsets -= np.sign(offsets) * 0.5 / TABLE_STEPS  # R rounds down to a row of its table
-    bump = np.diff(ndtr(offsets), prepend=0, append=1).astype(np.float32)
-    cdf = np.empty(values.shape, np.float32)
-    steps = _in_steps(values, BINS_PER_BANDWIDTH).astype(np.float32)
-    mass, density = np.zeros((2, int(steps.max(initial=0)) + 2 + len(bump)), np.float32)
-    _binned(steps, bump, mass, density, cdf)
-    return cdf
+    steps = _in_steps(values, BINS_PER_BANDWIDTH).T.astype(np.float32, order="C")
+    bump, cdf = _bump() / len(steps), np.empty(steps.shape)
+    bins = int(steps.max(initial=0)) + 4 + len(bump)
+    mass, density = np.zeros((2, bins, GENES_ABREAST), np.float32)
+    cells, shares = np.empty(GENES_ABREAST, np.uint32), np.empty((4, GENES_ABREAST), np.float32)
+    _binned(steps, bump, _normal_tails(), (mass.ravel(), density.ravel(), cells, shares), cdf)
+    return cdf.T
 
 
 def gaussian_exact(values: np.ndarray) -> np.ndarray:
     # Whole numbers add faster than floats, and in any order to the same sum, so ties stay ties.
     unit = 2 ** (62 - values.shape[1].bit_length())
     tails = (_normal_tails() * unit).astype(np.int64)
+    values = np.ascontiguousarray(values)
     order = np.argsort(values, axis=1)
     steps = _in_steps(np.sort(values, axis=1), TABLE_STEPS << FRACTION_BITS).astype(np.uint64)
     cdf = np.empty(values.shape)
@@ -63,6 +64,7 @@ def poisson_exact(counts: np.ndarray) -> np.ndarray:
 
 
 def poisson_approximate(counts: np.ndarray) -> np.ndarray:
+    counts = np.ascontiguousarray(counts)
     order = np.argsort(counts, axis=1)
     ascending = np.take_along_axis(counts, order, axis=1)
     cdf = np.empty(counts.shape)
@@ -80,6 +82,16 @@ def _in_steps(values: np.ndarray, steps_per_bandwidth: int) -> np.ndarray:
 
 
 @cache
+def _bump() -> np.ndarray:
+    """The kernel's share of each bin within its reach."""
+    # Sharing a value among four bins, then reading among four, each add a variance of 1/3.
+    width = np.sqrt(BINS_PER_BANDWIDTH**2 - 2 / 3)
+    offsets = np.arange(-REACH_IN_BINS, REACH_IN_BINS) / width
+    offsets -= np.sign(offsets) * 0.5 / TABLE_STEPS  # R rounds down to a row of its table
+    return np.diff(ndtr(offsets), prepend=0, append=1).astype(np.float32)
+
+
+@cache
 def _normal_tails() -> np.ndarray:
     """One minus R's table, up to where that rounds to zero."""
     return np.trim_zeros(1 - ndtr(np.arange(TABLE_END + 1) / TABLE_STEPS))
@@ -93,35 +105,73 @@ def _poisson_tables() -> tuple[np.ndarray, np.ndarray]:
 
 @kernel(fastmath={"contract"})
 def _binned(
-    steps: np.ndarray, bump: np.ndarray, mass: np.ndarray, density: np.ndarray, cdf: np.ndarray
+    steps: np.ndarray,
+    bump: np.ndarray,
+    tails: np.ndarray,
+    scratch: tuple[np.ndarray, ...],
+    cdf: np.ndarray,
 ) -> None:
-    """Share the samples between bins, spread each bin by the kernel, and accumulate."""
-    genes, n = steps.shape
-    one = np.uint64(1)  # unsigned positions spare numba its check for negative ones
-    for gene in range(genes):
-        last = np.uint64(0)
+    """Share samples × genes among bins, spread each bin by the kernel, and accumulate."""
+    mass, density, cells, shares = scratch
+    n, genes = steps.shape
+    edge = np.float32(0.5 - (0.5 + LONE_TAIL) / n)
+    row = np.uint64(GENES_ABREAST)  # unsigned positions spare numba its check for negative ones
+    for first in range(0, genes, GENES_ABREAST):
+        lanes = GENES_ABREAST if first + GENES_ABREAST < genes else genes - first
+        bins = 0
         for sample in range(n):
-            low = np.uint64(np.int32(steps[gene, sample]))
-            share = steps[gene, sample] - np.float32(np.int32(low))
-            mass[low] += np.float32(1) - share
-            mass[low + one] += share
-            last = low if low > last else last
-        bins = np.int64(last) + 2
+            needed = _share(steps, sample, first, lanes, cells, shares)
+            bins = needed if needed > bins else bins
+            for lane in range(lanes):
+                at = np.uint64(cells[lane])
+                for near in range(4):
+                    mass[at] += shares[near, lane]
+                    at += row
         for tap in range(len(bump)):
             height = bump[tap]
-            for at in range(bins):
-                density[np.uint64(at + tap)] += height * mass[at]
-        below = 0.0
-        for at in range(bins + REACH_IN_BINS):
-            below += density[at]
-            density[at] = below * (1 / n)
+            for cell in range(bins * GENES_ABREAST):
+                density[np.uint64(cell + tap * GENES_ABREAST)] += height * mass[cell]
+        for cell in range((bins + REACH_IN_BINS) * GENES_ABREAST):
+            density[cell + GENES_ABREAST] += density[cell]
         for sample in range(n):
-            whole = np.int32(steps[gene, sample])
-            share = steps[gene, sample] - np.float32(whole)
-            low = np.uint64(whole + REACH_IN_BINS)
-            cdf[gene, sample] = density[low] + share * (density[low + one] - density[low])
-        for at in range(bins + len(bump)):
-            mass[at] = density[at] = 0
+            _share(steps, sample, first, lanes, cells, shares)
+            for lane in range(lanes):
+                at, below = np.uint64(cells[lane] + REACH_IN_BINS * GENES_ABREAST), np.float32(0)
+                for near in range(4):
+                    below += shares[near, lane] * density[at]
+                    at += row
+                gene = np.uint64(first + lane)
+                cdf[sample, gene] = below
+                if abs(below - np.float32(0.5)) > edge:
+                    beyond = 0.0
+                    for other in range(n):
+                        apart = abs(steps[other, gene] - steps[sample, gene])
+                        entry = np.int64(apart * (TABLE_STEPS / BINS_PER_BANDWIDTH))
+                        beyond += tails[entry] if entry < len(tails) else 0.0
+                    cdf[sample, gene] = beyond / n if below < 0.5 else 1 - beyond / n
+        for cell in range((bins + len(bump)) * GENES_ABREAST):
+            mass[cell] = density[cell] = 0
+
+
+@kernel(fastmath={"contract"})
+def _share(
+    steps: np.ndarray, sample: int, first: int, lanes: int, cells: np.ndarray, shares: np.ndarray
+) -> int:
+    """Each value's lowest of four bins, and their shares by a cubic B-spline. Counts the bins."""
+    sixth, half, peak = np.float32(1 / 6), np.float32(1 / 2), np.float32(2 / 3)
+    last = np.int32(0)
+    for lane in range(lanes):
+        step = steps[sample, np.uint64(first + lane)]
+        low = np.int32(step)
+        past = step - np.float32(low)
+        short = np.float32(1) - past
+        cells[lane] = low * GENES_ABREAST + lane
+        shares[0, lane] = sixth * short * short * short
+        shares[1, lane] = peak + past * past * (half * past - np.float32(1))
+        shares[2, lane] = peak + short * short * (half * short - np.float32(1))
+        shares[3, lane] = sixth * past * past * past
+        last = low if low > last else last
+    return last + 4
 
 
 @kernel

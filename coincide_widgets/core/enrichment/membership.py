@@ -1,6 +1,7 @@
 """Gene sets as a sparse matrix, matched to the genes that were measured."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -30,27 +31,30 @@ class Membership:
             if isinstance(genes, str) or not isinstance(genes, Collection):
                 raise InputError(f"The gene set {name!r} must be a list of genes, not {genes!r}.")
         self.names = pd.Index(list(sets), name="set", tupleize_cols=False)
-        self._starts = np.cumsum([0, *map(len, sets.values())])
-        listed = np.fromiter(chain.from_iterable(sets.values()), object, self._starts[-1])
-        self._codes, genes = pd.factorize(listed, use_na_sentinel=False)
+        starts = np.cumsum([0, *map(len, sets.values())])
+        listed = np.fromiter(chain.from_iterable(sets.values()), object, starts[-1])
+        codes, genes = pd.factorize(listed, use_na_sentinel=False)
         self._genes = pd.Index(genes).astype(str)
+        shape = len(self.names), len(genes)
+        self._by_gene = csr_array((np.ones(len(codes), bool), codes, starts), shape=shape).tocsc()
+        self._last: tuple[pd.Index, csr_array] | None = None
 
-    @property
+    @cached_property
     def sizes(self) -> np.ndarray:
         """Distinct genes in each set, measured or not."""
         return sizes_of(self.among(self._genes.unique()))
 
     def among(self, genes: pd.Index) -> csr_array:
-        """Sets × ``genes``, true for members."""
-        columns = match_genes(self._genes, genes)[self._codes]
-        found = columns >= 0
-        starts = np.concatenate([[0], np.cumsum(found)])[self._starts]
-        shape = len(self.names), len(genes)
-        listed = csr_array((found[found], columns[found], starts), shape=shape)
-        # Transposing sorts in linear time, after which repeats are cheap to merge.
-        by_gene = listed.tocsc()
-        by_gene.sum_duplicates()
-        return by_gene.tocsr()
+        """Sets × ``genes``, true for members. Callers share it, so none may change it."""
+        last = self._last  # studies on one platform have the same genes
+        if last is None or not last[0].equals(genes):
+            columns = match_genes(self._genes, genes)
+            (found,) = np.nonzero(columns >= 0)
+            shape = len(genes), len(self._genes)
+            matches = csr_array((np.ones(len(found), bool), (columns[found], found)), shape=shape)
+            # The product merges repeats, and transposing sorts in linear time.
+            last = self._last = genes, (matches @ self._by_gene.T).T.tocsr()
+        return last[1]
 
     def usable(
         self, sizes: np.ndarray, genes: pd.Index, limits: tuple[int, int]

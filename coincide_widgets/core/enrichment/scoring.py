@@ -1,12 +1,14 @@
 """Scoring gene sets in every study of a collection."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..collection import Collection, as_collection
 from ..errors import InputError
+from ..parallel import run_tasks
 from ..progress import reporting, stage
 from ..study import Study
 from .comparisons import all_genes
@@ -19,6 +21,17 @@ from .ssgsea import TAU, ssgsea_block
 # Gene panels measure slivers of most sets. Three genes carry little, and are weighted so.
 MIN_MEASURED = 3
 MAX_SCORES = 2_000_000_000
+VALUES_PER_TASK = 25_000_000  # about a third of a second
+MEMBERS_PER_GENE = 20  # walking this many takes as long as ranking one
+
+
+class _Scored(NamedTuple):
+    """One study's samples × the sets that it ``scored``, and how many genes of each set it has."""
+
+    scored: np.ndarray
+    scores: np.ndarray
+    sizes: np.ndarray
+    ranked_genes: int
 
 
 def score_collection(
@@ -69,19 +82,29 @@ def score_collection(
     by_sample = np.full((len(studies.index), len(membership.names)), np.nan, np.float32)
     measured = np.zeros((len(studies), len(membership.names)), np.int32)
     ranked_genes = np.zeros(len(studies), np.int32)
-    study_notes = []
+    samples = np.bincount(studies.study_codes, minlength=len(studies))
+    too_few = samples < (MIN_SAMPLES if method == "gsva" else 0)
+    tables = {code: study.expression for code, study in enumerate(studies) if not too_few[code]}
     with stage("Scoring gene sets") as advance:
-        for code, study in enumerate(studies):
-            rows = slice(*np.searchsorted(studies.study_codes, [code, code + 1]))
-            if method == "gsva" and rows.stop - rows.start < MIN_SAMPLES:
-                study_notes.append(f"{study.name} has too few samples to score gene sets.")
-                continue
-            with reporting(partial(_hold_at, advance, rows.start / len(by_sample))):
-                measured[code], ranked_genes[code] = _score_study(
-                    study, membership, parameters, out=by_sample[rows]
-                )
-            if measured[code].max() < min_size:
-                study_notes.append(f"{study.name} measured too few genes of every set.")
+        done = 0
+
+        def hold(label: str, fraction: float) -> None:
+            """Keep a study's stages open to cancelling, but show the progress of the whole."""
+            advance(done / len(by_sample))
+
+        with reporting(hold):
+            for code, found in _score_each(tables, membership, parameters):
+                rows = slice(*np.searchsorted(studies.study_codes, [code, code + 1]))
+                by_sample[rows, slice(None) if found.scored.all() else found.scored] = found.scores
+                measured[code], ranked_genes[code] = found.sizes, found.ranked_genes
+                done += samples[code]
+    study_notes = [
+        f"{name} has too few samples to score gene sets."
+        if too_few[code]
+        else f"{name} measured too few genes of every set."
+        for code, name in enumerate(studies.names)
+        if too_few[code] or measured[code].max() < min_size
+    ]
     usable, notes = membership.usable(measured.max(axis=0), genes, (min_size, max_size))
     scores = SetScores(
         studies,
@@ -98,22 +121,40 @@ def score_collection(
     return scores
 
 
+def _score_each(
+    tables: Mapping[int, pd.DataFrame], membership: Membership, parameters: ScoreSettings
+) -> Iterator[tuple[int, _Scored]]:
+    """Large studies in turn, each on all cores; then the others side by side, as a task each."""
+    members = membership.sizes.sum()
+    work = {
+        code: table.size + table.shape[1] * members / MEMBERS_PER_GENE
+        for code, table in tables.items()
+    }
+    small = []
+    for code in sorted(tables, key=work.__getitem__, reverse=True):
+        if parameters["exact"] or work[code] > VALUES_PER_TASK:
+            yield code, _score_study(tables[code], membership, parameters)
+        else:
+            small.append(code)
+    tasks = [(tables[code], membership, parameters) for code in small]
+    yield from zip(small, run_tasks(_score_study, tasks, "Scoring gene sets"), strict=True)
+
+
 def _score_study(
-    study: Study, membership: Membership, parameters: ScoreSettings, *, out: np.ndarray
-) -> tuple[np.ndarray, int]:
-    """Fill in the sets that the study can score; give each set's size, and the genes ranked."""
+    expression: pd.DataFrame, membership: Membership, parameters: ScoreSettings
+) -> _Scored:
     is_gsva = parameters["method"] == "gsva"
     if is_gsva:
-        rows, genes = gene_distributions(study.expression, exact=parameters["exact"])
+        rows, genes = gene_distributions(expression, exact=parameters["exact"])
     else:
-        rows, genes = study.expression.to_numpy().T, study.expression.index
+        rows, genes = expression.to_numpy().T, expression.index
     members = membership.among(genes)
     sizes = sizes_of(members)
     scored = (sizes >= parameters["min_size"]) & (sizes <= parameters["max_size"])
     scored &= sizes < len(genes)
+    scores = np.empty((len(rows), scored.sum()), np.float32)
     if scored.any():
-        scores = np.empty((len(rows), scored.sum()), np.float32)
-        settings = members[scored], parameters["tau"]
+        settings = members if scored.all() else members[scored], parameters["tau"]
         if is_gsva:
             score_samples(
                 gsva_block,
@@ -124,10 +165,4 @@ def _score_study(
         else:
             score_samples(ssgsea_block, rows, settings, out=scores)
             scores /= len(genes)
-        out[:, slice(None) if scored.all() else scored] = scores
-    return sizes, len(genes)
-
-
-def _hold_at(advance: Callable[[float], None], done: float, label: str, fraction: float) -> None:
-    """Keep a study's stages open to cancelling, but show the progress of the whole."""
-    advance(done)
+    return _Scored(scored, scores, sizes, len(genes))

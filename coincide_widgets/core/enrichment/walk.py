@@ -7,6 +7,7 @@ from ..kernels import kernel
 
 # Samples walk side by side, so that the processor's vector instructions take many at once.
 LANES = 64
+CACHE_LINE = 64  # bytes
 
 
 def falling_order(cdf: np.ndarray) -> np.ndarray:
@@ -24,11 +25,8 @@ def falling_order(cdf: np.ndarray) -> np.ndarray:
 
 def rank_genes(cdf: np.ndarray) -> np.ndarray:
     """Each gene's place in `falling_order`."""
-    genes = cdf.shape[1]
-    places = np.empty(cdf.shape, place_type(genes))
-    ascending = np.arange(genes, dtype=places.dtype)
-    for row, order in zip(places, falling_order(cdf), strict=True):
-        row[order] = ascending
+    places = np.empty(cdf.shape, place_type(cdf.shape[1]))
+    _invert(falling_order(np.ascontiguousarray(cdf)), places)
     return places
 
 
@@ -50,27 +48,37 @@ def walk(
     ``weights`` are by place: the same for all samples, or one row for each of `LANES` samples.
     Their type sets the precision of the walk.
     """
-    real = weights.dtype
-    weights = np.broadcast_to(weights, (LANES, weights.shape[-1]))
+    real, genes = weights.dtype, weights.shape[-1]
+    # GSVA's usual weights take less time to work out than to look up.
+    usual = np.array_equal(weights, rank_weights(genes, 1.0))
+    weights = np.broadcast_to(weights, (LANES, genes))
     starts, columns = members.indptr.astype(np.int64), members.indices.astype(np.int32, copy=False)
-    lanes = np.zeros((places.shape[1], LANES), places.dtype)
-    held = np.empty((np.diff(starts).max(), LANES), places.dtype)
+    lanes, largest = _rows(places.shape[1], places.dtype), np.diff(starts).max()
     # Kernels compile faster when they allocate nothing.
-    scratch = (
-        held,
-        held.ravel(),
-        np.zeros((len(held) + 1, LANES), real),
-        *np.empty((3, LANES), real),
-    )
-    peaks, troughs = np.empty((2, members.shape[0], LANES), real)
+    scratch = (_rows(largest, places.dtype).ravel(), _rows(largest + 1, real).ravel())
+    scratch += tuple(_rows(3, real))
+    found = _rows(members.shape[0], real)
     scores = np.empty((len(places), members.shape[0]), real)
     for first in range(0, len(places), LANES):
         batch = places[first : first + LANES]
         lanes[:, : len(batch)] = batch.T
-        _excursions(lanes, starts, columns, weights, scratch, peaks, troughs)
-        found = peaks + troughs if max_diff else np.where(peaks > -troughs, peaks, troughs)
+        _excursions(lanes, starts, columns, weights, usual, max_diff, scratch, found)
         scores[first : first + LANES] = found.T[: len(batch)]
     return scores
+
+
+def _rows(count: int, kind: np.dtype) -> np.ndarray:
+    """Rows of `LANES` zeros that start on a cache line, as vector instructions prefer."""
+    size = int(count) * LANES * kind.itemsize
+    room = np.zeros(size + CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % CACHE_LINE :][:size].view(kind).reshape(count, LANES)
+
+
+@kernel
+def _invert(orders: np.ndarray, places: np.ndarray) -> None:
+    for sample in range(orders.shape[0]):
+        for place in range(orders.shape[1]):
+            places[sample, np.uint64(orders[sample, place])] = place
 
 
 @kernel(error_model="numpy")
@@ -79,37 +87,46 @@ def _excursions(
     starts: np.ndarray,
     columns: np.ndarray,
     weights: np.ndarray,
+    usual: bool,
+    max_diff: bool,
     scratch: tuple[np.ndarray, ...],
-    peaks: np.ndarray,
-    troughs: np.ndarray,
+    scores: np.ndarray,
 ) -> None:
-    """The highest and lowest point of each set's walk, for genes × LANES ``places``."""
+    """Score each set by its walk's highest and lowest point, for genes × LANES ``places``."""
     lanes, real = places.shape[1], weights.dtype.type
-    held, held_flat, climbed, scale, peak, trough = scratch
+    held, climbed, scale, peak, trough = scratch
+    middle = real(weights.shape[1] / 2)
     for row in range(len(starts) - 1):
         size = starts[row + 1] - starts[row]
         for i in range(size):
             gene = columns[starts[row] + i]
             for lane in range(lanes):
-                held[i, lane] = places[gene, lane]
-        _sort_lanes(held_flat, size)
-        for i in range(size):
-            for lane in range(LANES):
-                climbed[i + 1, lane] = climbed[i, lane] + weights[lane, held[i, lane]]
+                held[i * LANES + lane] = places[gene, lane]
+        _sort_lanes(held, size)
+        if usual:
+            for at in range(size * LANES):
+                climbed[at + LANES] = climbed[at] + abs(real(held[at]) - middle)
+        else:
+            for i in range(size):
+                for lane in range(LANES):
+                    at = i * LANES + lane
+                    climbed[at + LANES] = climbed[at] + weights[lane, held[at]]
         for lane in range(lanes):
-            scale[lane] = 1 / (climbed[size, lane] + 1e-30)
+            scale[lane] = real(1) / (climbed[np.uint64(size * LANES + lane)] + real(1e-30))
             peak[lane] = trough[lane] = 0
         step = real(1 / (weights.shape[1] - size))
         for i in range(size):
             for lane in range(lanes):
-                fallen = (real(held[i, lane]) - real(i)) * step
-                high = climbed[i + 1, lane] * scale[lane] - fallen
-                low = climbed[i, lane] * scale[lane] - fallen
+                at = np.uint64(i * LANES + lane)
+                fallen = (real(held[at]) - real(i)) * step
+                high = climbed[at + np.uint64(LANES)] * scale[lane] - fallen
+                low = climbed[at] * scale[lane] - fallen
                 # The built-in max compiles to masked stores here, which take twice as long.
                 peak[lane] = np.maximum(peak[lane], high)
                 trough[lane] = np.minimum(trough[lane], low)
         for lane in range(lanes):
-            peaks[row, lane], troughs[row, lane] = peak[lane], trough[lane]
+            high, low = peak[lane], trough[lane]
+            scores[row, lane] = high + low if max_diff else high if high > -low else low
 
 
 @kernel
