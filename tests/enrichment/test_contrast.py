@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import false_discovery_control
 from statsmodels.stats.meta_analysis import combine_effects, effectsize_smd
 
 import coincide_widgets as cw
-from coincide_widgets.core.effects import pool
+from coincide_widgets.core.effects import fdr, pool
 
 T_CELLS = "SIMULATED_T_CELL_INFILTRATION"
 
@@ -156,3 +157,11 @@ def test_barely_measured_sets_rank_after_the_others(shared):
     table = scores.contrast(studies.clinical["karyotype"] == "t(15;17)").table
     assert (table["coverage"] < 0.1).is_monotonic_increasing
     assert table["coverage"][table["effect"].abs().idxmax()] < 0.1
+
+
+@given(st.lists(st.floats(0, 1) | st.sampled_from([np.nan, 0.5]), max_size=30))
+def test_the_fdr_is_scipys_and_skips_gaps(values):
+    p = np.array(values)
+    known = ~np.isnan(p)
+    np.testing.assert_allclose(fdr(p)[known], false_discovery_control(p[known]))
+    assert np.isnan(fdr(p)[~known]).all()

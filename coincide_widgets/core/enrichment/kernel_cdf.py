@@ -171,7 +171,7 @@ def _share(
         shares[2, lane] = peak + short * short * (half * short - np.float32(1))
         shares[3, lane] = sixth * past * past * past
         last = low if low > last else last
-    return last + 4
+    return int(last) + 4
 
 
 @kernel

@@ -104,13 +104,13 @@ def _excursions(
                 held[i * LANES + lane] = places[gene, lane]
         _sort_lanes(held, size)
         if usual:
-            for at in range(size * LANES):
-                climbed[at + LANES] = climbed[at] + abs(real(held[at]) - middle)
+            for cell in range(size * LANES):
+                climbed[cell + LANES] = climbed[cell] + abs(real(held[cell]) - middle)
         else:
             for i in range(size):
                 for lane in range(LANES):
-                    at = i * LANES + lane
-                    climbed[at + LANES] = climbed[at] + weights[lane, held[at]]
+                    cell = i * LANES + lane
+                    climbed[cell + LANES] = climbed[cell] + weights[lane, held[cell]]
         for lane in range(lanes):
             scale[lane] = real(1) / (climbed[np.uint64(size * LANES + lane)] + real(1e-30))
             peak[lane] = trough[lane] = 0
