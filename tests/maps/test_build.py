@@ -2,14 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from joblib import parallel_config
-from openTSNE.affinity import PerplexityBasedNN
+from openTSNE import TSNEEmbedding
+from openTSNE.affinity import PerplexityBasedNN, PrecomputedAffinities
 from openTSNE.nearest_neighbors import Sklearn
 from openTSNE.tsne import kl_divergence_bh, kl_divergence_fft
 from sklearn.decomposition import PCA
 from threadpoolctl import threadpool_limits
 
 import coincide_widgets as cw
-from coincide_widgets.core.maps import forces
+from coincide_widgets.core.maps import descent
 from coincide_widgets.core.maps.embedding import joint_affinities, principal_components
 from coincide_widgets.core.neighbours import on_lattice
 
@@ -31,12 +32,32 @@ def test_the_gradient_matches_opentsne(rows, monkeypatch, scale):
     _, exact = kl_divergence_bh(points, joint, 1, {"theta": 0})
 
     def error(gradient):
-        return np.linalg.norm(gradient[1] - exact) / np.linalg.norm(exact)
+        return np.linalg.norm(gradient - exact) / np.linalg.norm(exact)
 
-    assert error(forces.gradient(points, joint)) < 1e-4
-    monkeypatch.setattr(forces, "ALL_PAIRS_LIMIT", 0)
-    its_own_grid = error(kl_divergence_fft(points, joint, 1, {"min_num_intervals": 50}))
-    assert error(forces.gradient(points, joint)) < max(0.01, its_own_grid)
+    def ours():
+        moving = descent.Descent(points, joint, None)
+        moving.advance(1, exaggeration=1, momentum=0, rate=1)
+        return (points - points.mean(axis=0) - moving.points) / 1.2  # the first step's gain
+
+    assert error(ours()) < 1e-4
+    monkeypatch.setattr(descent, "ALL_PAIRS_LIMIT", 0)
+    its_own_grid = error(kl_divergence_fft(points, joint, 1, {"min_num_intervals": 50})[1])
+    assert error(ours()) < max(0.01, its_own_grid)
+
+
+@pytest.mark.parametrize("longest", [None, 0.05])
+def test_the_descent_follows_opentsne(rows, longest):
+    joint, start = joint_affinities(rows, 30), rows[:, :2]
+    ours = descent.Descent(start, joint, longest)
+    options = {"negative_gradient_method": "bh", "theta": 0, "max_step_norm": longest}
+    theirs = TSNEEmbedding(start.copy(), PrecomputedAffinities(joint.copy()), **options)
+    for exaggeration, momentum, rate in (12, 0.5, 40), (1, 0.8, 500):
+        ours.advance(8, exaggeration=exaggeration, momentum=momentum, rate=rate)
+        theirs.optimize(
+            8, exaggeration=exaggeration, momentum=momentum, learning_rate=rate, inplace=True
+        )
+    assert np.abs(ours.points - start).mean() > 0.1
+    np.testing.assert_allclose(ours.points, theirs, atol=1e-3)
 
 
 @pytest.mark.parametrize("shape", [(60, 20), (20, 60), (850, 900)])

@@ -132,8 +132,9 @@ class Atlas(Chart):
         values = VALUES[recipe.values_for(self.studies)]
         moved = f" Centring allowed for the estimated make-up of {', '.join(self.lopsided)}."
         return (
-            f"Samples were mapped by t-SNE (openTSNE; perplexity {perplexity:.3g}, seed "
-            f"{recipe.seed}) from {f'{components} principal components of ' if components else ''}"
+            f"Samples were mapped by t-SNE (openTSNE's algorithm; perplexity {perplexity:.3g}, "
+            f"seed {recipe.seed}) from "
+            f"{f'{components} principal components of ' if components else ''}"
             f"{genes}, {values}."
             f"{moved if self.lopsided else ''} Clusters were found on the map by Gaussian "
             f"mean-shift with bandwidth {self.bandwidth:.3g} (Mehtonen et al. 2019)."

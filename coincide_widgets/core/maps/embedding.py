@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_matrix, vstack
 
 from ..neighbours import blocks, nearest, on_lattice
 from ..parallel import one_blas_thread, run_tasks
 from ..progress import stage
-from .forces import gradient
+from .descent import Descent
 
 EARLY_ITERATIONS = 250
 BETWEEN_REPORTS = 10
+HALVINGS = 24  # of the range in which a point's precision is sought
 EXACT_PCA_LIMIT = 800
 WATCHED = 320  # an iteration; the early ones may squeeze the map into a line
 
@@ -25,7 +27,7 @@ class Optimiser:
 
     iterations: int = 750
     from_components: bool = True
-    learning_rate: float | str = "auto"
+    learning_rate: float | None = None  # the number of points, over the exaggeration
     early_momentum: float = 0.8
     longest_step: float | None = 5
 
@@ -51,25 +53,24 @@ def principal_components(rows: np.ndarray, count: int) -> np.ndarray:
 
 def affinities(neighbours: np.ndarray, distances: np.ndarray, perplexity: float, known: int) -> Any:
     """Sparse rows of chances that sum to 1, from sorted squared distances of any unit."""
-    from openTSNE.affinity import joint_probabilities_nn
-
-    # Its search for each bandwidth starts at 1 and underflows on large distances.
     beyond = distances.astype(float) - distances[:, :1]
     beyond /= np.maximum(beyond[:, -1:], 1e-12)
-    return joint_probabilities_nn(
-        neighbours,
-        np.sqrt(beyond),
-        [perplexity],
-        symmetrize=False,
-        normalization="point-wise",
-        n_reference_samples=known,
-    )
+    # The entropy falls as the Gaussian's precision rises; this is the logarithm of that.
+    precision, reach = np.full(len(beyond), 10.0), 20.0
+    for _ in range(HALVINGS):
+        logs = beyond * -np.exp(precision)[:, None]
+        chances = np.exp(logs.clip(min=-700))
+        totals = chances.sum(axis=1)
+        entropy = np.log(totals) - np.einsum("ij,ij->i", chances, logs) / totals
+        reach /= 2
+        precision += np.where(entropy > np.log(perplexity), reach, -reach)
+    chances /= totals[:, None]
+    starts = np.arange(len(chances) + 1) * chances.shape[1]
+    return csr_matrix((chances.ravel(), neighbours.flatten(), starts), (len(chances), known))
 
 
 def joint_affinities(rows: np.ndarray, perplexity: float) -> Any:
     """t-SNE's symmetric affinities between the rows, summing to 1."""
-    from scipy.sparse import vstack
-
     n = len(rows)
     perplexity = min(perplexity, (n - 1) / 3)
     found, distances = nearest(on_lattice(rows), min(int(3 * perplexity), n - 1))
@@ -94,28 +95,19 @@ def embed(
         start = leading / (leading[:, 0].std() or 1.0) + 0.1 * start
         if watch is not None:
             watch(start)
-    # Only now, since a first sketch need not wait for these.
-    from openTSNE import TSNEEmbedding
-    from openTSNE.affinity import PrecomputedAffinities
-
-    embedding = TSNEEmbedding(
-        1e-4 * start,
-        PrecomputedAffinities(joint_affinities(rows, perplexity), normalize=False),
-        negative_gradient_method=gradient,
-        learning_rate=optimiser.learning_rate,
-        max_step_norm=optimiser.longest_step,
-    )
+    descent = Descent(1e-4 * start, joint_affinities(rows, perplexity), optimiser.longest_step)
     iterations = optimiser.iterations
     with stage("Drawing the map") as advance:
         for done in range(0, iterations, BETWEEN_REPORTS):
             early = done < EARLY_ITERATIONS
-            embedding.optimize(
+            exaggeration = 12 if early else 1
+            descent.advance(
                 BETWEEN_REPORTS,
-                exaggeration=12 if early else 1,
+                exaggeration=exaggeration,
                 momentum=optimiser.early_momentum if early else 0.8,
-                inplace=True,
+                rate=optimiser.learning_rate or len(rows) / exaggeration,
             )
             advance((done + BETWEEN_REPORTS) / iterations)
             if watch is not None and done + BETWEEN_REPORTS == WATCHED:
-                watch(np.array(embedding))
-    return np.array(embedding)
+                watch(descent.points)
+    return descent.points

@@ -1,67 +1,59 @@
-"""The t-SNE gradient, in the form that openTSNE's optimiser accepts."""
+"""The two forces of t-SNE's gradient, on points given as 2 × n."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from ..kernels import kernel
 from .meanshift import corners
 
-ALL_PAIRS_LIMIT = 6_000
 WIDEST_CELL = 0.4  # the kernel changes over distances near 1
 MOST_CELLS = 1024
 
 
-def gradient(embedding: np.ndarray, affinities: Any, **_: Any) -> tuple[float, np.ndarray]:
-    """A quarter of the gradient of the KL divergence, as in openTSNE, and no error value."""
-    x, y = np.ascontiguousarray(np.asarray(embedding).T, dtype=np.float32)
-    *push, total = (_repulsion if len(x) <= ALL_PAIRS_LIMIT else _gridded_repulsion)(x, y)
-    pull = _attraction(x, y, affinities.indptr, affinities.indices, affinities.data)
-    return 0.0, pull - np.column_stack(push) / total
-
-
 @kernel(fastmath=True, error_model="numpy")
-def _attraction(
-    x: np.ndarray, y: np.ndarray, starts: np.ndarray, neighbours: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
-    pull = np.empty((len(x), 2))
-    for i in range(len(x)):
+def attraction(
+    points: np.ndarray, links: tuple[np.ndarray, np.ndarray, np.ndarray], pull: np.ndarray
+) -> None:
+    """Fill in each point's ``pull``, from the three arrays of the sparse affinities."""
+    starts, neighbours, weights = links
+    for i in range(points.shape[1]):
         along_x = along_y = np.float32(0)
-        for entry in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
-            j = np.uint32(neighbours[entry])
-            dx, dy = x[i] - x[j], y[i] - y[j]
-            force = np.float32(weights[entry]) / (np.float32(1) + dx * dx + dy * dy)
+        for entry in range(starts[i], starts[i + 1]):
+            j = neighbours[entry]
+            dx, dy = points[0, i] - points[0, j], points[1, i] - points[1, j]
+            force = weights[entry] / (np.float32(1) + dx * dx + dy * dy)
             along_x += force * dx
             along_y += force * dy
-        pull[i, 0], pull[i, 1] = along_x, along_y
-    return pull
+        pull[0, i], pull[1, i] = along_x, along_y
 
 
 @kernel(fastmath=True, error_model="numpy")
-def _repulsion(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    """Over all pairs. The inner loop vectorises, so for thousands of points it beats a tree."""
-    push_x, push_y = np.zeros_like(x), np.zeros_like(x)
+def repulsion(points: np.ndarray, push: np.ndarray) -> float:
+    """Fill in each point's ``push`` over all pairs, and give the total that it is relative to.
+
+    The inner loop vectorises, so for thousands of points it beats a tree.
+    """
     total = 0.0
     one = np.float32(1)
-    for i in range(len(x)):
+    for i in range(points.shape[1]):
         along_x = along_y = closeness = np.float32(0)
-        here_x, here_y = x[i], y[i]
+        here_x, here_y = points[0, i], points[1, i]
         for j in range(i):
-            dx, dy = here_x - x[j], here_y - y[j]
+            dx, dy = here_x - points[0, j], here_y - points[1, j]
             q = one / (one + dx * dx + dy * dy)
             closeness += q
             along_x += q * q * dx
             along_y += q * q * dy
-            push_x[j] -= q * q * dx
-            push_y[j] -= q * q * dy
-        push_x[i], push_y[i] = along_x, along_y
+            push[0, j] -= q * q * dx
+            push[1, j] -= q * q * dy
+        push[0, i], push[1, i] = along_x, along_y
         total += 2 * float(closeness)
-    return push_x, push_y, total
+    return total
 
 
-def _gridded_repulsion(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    """`_repulsion` as a convolution on a grid, whose cost hardly grows with the points."""
+def gridded_repulsion(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """`repulsion` as a convolution on a grid, whose cost hardly grows with the points."""
     from scipy.fft import irfft2, rfft2
 
     points = np.column_stack([x - x.min(), y - y.min()])
