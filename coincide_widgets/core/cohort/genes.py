@@ -44,11 +44,15 @@ class Spread:
 
     @classmethod
     def of(cls, sources: Sequence[Source]) -> "Spread":
-        genes = sources[0].genes
-        for source in sources[1:]:
-            genes = genes if source.genes.equals(genes) else genes.union(source.genes, sort=False)
+        # Most studies list the same genes as the first, and share its look-up.
+        first = genes = sources[0].genes
+        others = {at: each.genes for at, each in enumerate(sources) if not each.genes.equals(first)}
+        for own in others.values():
+            genes = genes.union(own, sort=False)
         genes = genes.sort_values()
-        rows = np.array([source.genes.get_indexer(genes) for source in sources])
+        rows = np.tile(first.get_indexer(genes), (len(sources), 1))
+        for at, own in others.items():
+            rows[at] = own.get_indexer(genes)
         sd = np.array([np.append(s.deviations, 0)[at] for s, at in zip(sources, rows, strict=True)])
         varying = (sd > 0).any(axis=0)
         rows, sd = np.where(sd > 0, rows, -1)[:, varying], sd[:, varying]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..hartigan import k_means
+from ..kernels import kernel
 from .profiles import TINY, cluster_means, nearest_by_distance, sums_by
 
 DRAWN = 600
@@ -20,36 +21,23 @@ class Mixture:
     shares: np.ndarray
 
     @classmethod
-    def of(
-        cls,
-        points: np.ndarray,
-        labels: np.ndarray,
-        roundness: float = 0.0,
-        scatter: np.ndarray | None = None,
-    ) -> "Mixture":
-        """From labels that run from 0; empty groups go. ``roundness`` pulls toward a sphere.
-
-        ``scatter`` is ``points.T @ points``, if the caller has it.
-        """
-        sizes = np.bincount(labels)
-        sums = sums_by(labels, points, len(sizes))
+    def of(cls, points: np.ndarray, labels: np.ndarray, roundness: float = 0.0) -> "Mixture":
+        """From labels that run from 0; empty groups go. ``roundness`` pulls toward a sphere."""
+        sizes, points = np.bincount(labels), np.ascontiguousarray(points, float)
         if not sizes.all():
-            sums, sizes = sums[sizes > 0], sizes[sizes > 0]
-        means, pull = sums / sizes[:, None], max(roundness, 1e-6)
-        within = (points.T @ points if scatter is None else scatter) - sums.T @ means
-        sphere = pull * (within.trace() / within.shape[0] / len(points) + TINY)
-        within *= (1 - pull) / len(points)
-        within.flat[:: len(within) + 1] += sphere
-        return cls(means, within, sizes / len(points))
+            labels, sizes = (np.cumsum(sizes > 0) - 1)[labels], sizes[sizes > 0]
+        labels, (count, axes) = np.ascontiguousarray(labels, np.int64), points.shape
+        means, within = sums_by(labels, points, len(sizes)) / sizes[:, None], np.empty((axes, axes))
+        _within(points, labels, means, float(max(roundness, 1e-6)), np.empty((axes, count)), within)
+        return cls(means, within, sizes / count)
 
     @classmethod
     def settled(
         cls, points: np.ndarray, labels: np.ndarray, roundness: float, rounds: int = 10
     ) -> "Mixture":
         """After moving points to their nearest group until none moves; k-means if fully round."""
-        scatter = points.T @ points
         for _ in range(rounds):
-            mixture = cls.of(points, labels, roundness, scatter)
+            mixture = cls.of(points, labels, roundness)
             before, labels = labels, mixture.nearest(points)
             if (before == labels).all():
                 break
@@ -83,6 +71,32 @@ class Mixture:
         """Between the groups' means, in standard deviations within groups."""
         means = self.means @ self.whitening
         return np.linalg.norm(means[:, None] - means, axis=2)
+
+
+@kernel(fastmath=True)
+def _within(
+    points: np.ndarray,
+    labels: np.ndarray,
+    means: np.ndarray,
+    roundness: float,
+    residuals: np.ndarray,
+    within: np.ndarray,
+) -> None:
+    """A search fits thousands of small mixtures, for which numpy would hold the GIL."""
+    count, axes = points.shape
+    for i in range(count):
+        for a in range(axes):
+            residuals[a, i] = points[i, a] - means[labels[i], a]
+    sphere = TINY
+    for a in range(axes):
+        for b in range(a + 1):
+            total = 0.0
+            for i in range(count):
+                total += residuals[a, i] * residuals[b, i]
+            within[a, b] = within[b, a] = (1 - roundness) * total / count
+        sphere += total / count / axes
+    for a in range(axes):
+        within[a, a] += roundness * sphere
 
 
 def partitions(
@@ -119,15 +133,14 @@ def left_out_closeness(points: np.ndarray, labels: np.ndarray, folds: np.ndarray
 
     A group that only one fold has keeps its own mean there.
     """
-    sizes, scatter = np.bincount(labels), points.T @ points
+    sizes = np.bincount(labels)
     closeness = np.empty((len(points), np.count_nonzero(sizes)))
     for fold in np.flatnonzero(np.bincount(folds)):
-        own = folds == fold
-        shared = np.bincount(labels[own], minlength=len(sizes)) < sizes
-        hidden = own & shared[labels]
-        known, unseen = np.flatnonzero(~hidden), points[hidden]
+        own = np.flatnonzero(folds == fold)
+        alone = np.bincount(labels[own], minlength=len(sizes)) == sizes
+        known = np.flatnonzero((folds != fold) | alone[labels])
         # A few patients cannot show a covariance, so groups are then taken to be rounder.
         roundness = min(max(2 * points.shape[1] / len(known) - 0.3, NEARLY_FREE), 1)
-        rest = points.take(known, axis=0), labels[known], roundness, scatter - unseen.T @ unseen
-        closeness[own] = Mixture.of(*rest).closeness(points[own])
+        groups = Mixture.of(points.take(known, axis=0), labels[known], roundness)
+        closeness[own] = groups.closeness(points.take(own, axis=0))
     return closeness

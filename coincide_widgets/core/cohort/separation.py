@@ -128,12 +128,14 @@ def _promising(own: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     sphering = axes / np.sqrt(variances.clip(NEARLY_FREE))
     sphered, half = own @ sphering, DRAWN_STARTS // 2
     directions = sphered[rng.integers(len(own), size=DRAWN_STARTS)]
+    slopes = np.zeros((DRAWN_STARTS, 1))
     for _ in range(PURSUITS):
         directions = unit(directions)
-        along = directions @ sphered.T
-        bent = np.vstack([np.tanh(along[:half]), along[half:] ** 2])
-        slopes = np.append(1 - (bent[:half] ** 2).mean(axis=1), np.zeros(half))
-        directions = bent @ sphered / len(own) - slopes[:, None] * directions
+        bent = directions @ sphered.T
+        even, tailed = np.tanh(bent[:half], out=bent[:half]), bent[half:]
+        tailed *= tailed
+        slopes[:half, 0] = 1 - np.vecdot(even, even) / len(own)
+        directions = bent @ sphered / len(own) - slopes * directions
     return np.hstack([axes[:, -OWN_AXES:], sphering @ directions.T])
 
 
@@ -148,14 +150,15 @@ def _best_cuts(
     below = np.arange(FEWEST, count - FEWEST + 1)
     above = count - below
     entropy = -below * np.log(below / count) - above * np.log(above / count)
-    starts = starts.T
+    share = count / (below * above * total)
+    starts, rows = starts.T, np.arange(starts.shape[1])
     for _ in range(TURNS):
         directions = unit(starts)
         along = directions @ own.T
         ranked = np.sort(along)
-        between = ranked.cumsum(axis=1)[:, below - 1] ** 2 * (count / (below * above * total))
-        gains = -total / 2 * np.log(1 - between.clip(0, 0.9999)) - entropy
-        rows, cut = np.arange(len(along)), below[gains.argmax(axis=1)]
+        between = np.square(ranked.cumsum(axis=1)[:, FEWEST - 1 : count - FEWEST]) * share
+        gains = -total / 2 * np.log(1 - np.minimum(between, 0.9999)) - entropy
+        cut = below[gains.argmax(axis=1)]
         edges = (ranked[rows, cut - 1] + ranked[rows, cut]) / 2
-        starts = (along > edges[:, None]) @ own
+        starts = (along > edges[:, None]).astype(float) @ own
     return gains.max(axis=1), directions.T, edges

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from itertools import compress
 from typing import Any
 
 import pandas as pd
@@ -221,7 +222,7 @@ def _worded_statuses(clinical: pd.DataFrame, name: str) -> list[_Column]:
 def _columns(clinical: pd.DataFrame) -> list[_Column]:
     """What each filled column could be to an endpoint."""
     columns = []
-    for name, cells in clinical.loc[:, clinical.notna().any().to_numpy()].items():
+    for name, cells in compress(clinical.items(), clinical.notna().any()):
         column = _describe(str(name), cells)
         # A bare "time" or "status" may be anything, such as hours of treatment or ER status.
         if column.role and not column.stem:
