@@ -7,6 +7,7 @@ import gzip
 import tempfile
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import coincide_widgets as cw
@@ -19,13 +20,10 @@ SIZES["studies"] = (MORE_STUDIES, 2000)
 NEW_PATIENTS = 200
 
 
-def show(app, tab, values=None):
-    """A call that opens a view with these values in its controls."""
-
-    def choose():
-        app.inputs, app.tab = {tab: values or {}}, tab
-
-    return choose
+def show(app, tab, values):
+    """Opens a view, and gives a call that puts these values in its controls."""
+    app.inputs, app.tab = {}, tab
+    return partial(app.set_trait, "inputs", {tab: values})
 
 
 def views(app, folder):
@@ -36,7 +34,7 @@ def views(app, folder):
     yield "Another horizon, for every threshold", lambda: app.set_trait("horizon", 60)
     for tab, title in TITLES.items():
         if tab != "enrichment":  # the selection has drawn it
-            yield title, show(app, tab)
+            yield title, partial(app.set_trait, "tab", tab)
     for analysis in ("Significant patients", "ssGSEA", "Build a signature"):
         yield analysis, show(app, "gsea", {"Analysis": analysis})
     path = folder / "new.tsv"
@@ -46,7 +44,7 @@ def views(app, folder):
         from_file, left_out = {"Expression file": str(path)}, {key: f"study:{first.name}"}
         yield f"{TITLES[tab]}: a file of {NEW_PATIENTS} patients", show(app, tab, from_file)
         yield f"{TITLES[tab]}: a study left out", show(app, tab, left_out)
-    show(app, "enrichment")()
+    app.tab = "enrichment"
     yield "Another limit under Advanced", lambda: app.refine(min_studies=4)
     yield "Another bandwidth", lambda: app.rebuild_map(bandwidth=1.2 * app.atlas.bandwidth)
 
@@ -57,7 +55,7 @@ def runs(app, folder):
     yield "Two-group GSEA, 1,000 shuffles", show(app, "gsea", {"Run GSEA": True})
     joining = show(app, "baselines", {"Join and cluster the studies": True})
     yield "Concatenation, all corrections", joining
-    show(app, "enrichment")()
+    app.tab = "enrichment"
     yield "Saving", lambda: app.save(folder / "work.coincide")
     yield "Reopening, until every panel", lambda: cw.reopen(folder / "work.coincide").wait().close()
 
