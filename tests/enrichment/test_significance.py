@@ -1,3 +1,5 @@
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,8 @@ from joblib import parallel_config
 from scipy import stats
 
 import coincide_widgets as cw
-from coincide_widgets.core.enrichment.significance import _look_up, _with_shortcuts, stratified_tail
+from coincide_widgets.core.enrichment.hypergeometric import stratified_tail
+from coincide_widgets.core.enrichment.significance import _look_up, _with_shortcuts
 
 T_CELLS = "SIMULATED_T_CELL_INFILTRATION"
 
@@ -61,6 +64,24 @@ def test_the_stratified_tail_equals_enumeration(seed):
     joint = chances[draws, np.arange(3)].prod(axis=1)
     tail = stratified_tail(np.array([found]), np.stack([total, marked, drawn])[:, :, None])
     assert tail[0] == pytest.approx(joint[draws.sum(axis=1) >= found].sum())
+
+
+def test_the_stratified_tail_keeps_its_digits_far_out_in_large_studies():
+    urns = np.array([[5000, 900, 40], [2500, 50, 40], [1200, 700, 7]])
+    chances = [stats.hypergeom.pmf(np.arange(urn[2] + 1), *urn) for urn in urns.T]
+    tails = np.cumsum(reduce(np.convolve, chances)[::-1])[::-1]
+    found = np.flatnonzero(tails > 1e-200)
+    ours = stratified_tail(found, np.repeat(urns[:, :, None], len(found), axis=2))
+    np.testing.assert_allclose(ours, tails[found], rtol=1e-8)
+
+
+@pytest.mark.parametrize("alpha", [0.001, 1 / 101, 0.05, 0.5, 1 - 1e-12])
+def test_the_patients_counted_are_those_whose_p_values_pass(noise, alpha):
+    significance = cw.enrichment.score_collection(*noise).significance(100)
+    table = significance.enriched(np.arange(120) < 40, alpha).set_index(["direction", "set"])
+    for direction in ("up", "down"):
+        passed = (getattr(significance, direction).iloc[:, :40] <= np.float32(alpha)).sum(axis=1)
+        assert table["significant"][direction].to_dict() == passed.to_dict()
 
 
 def test_each_subtype_is_enriched_for_its_programme(demo_scores, truth):

@@ -11,9 +11,8 @@ from ..collection import Collection
 from ..effects import MIN_PER_SIDE, Moments, Selection, hedges_g, shuffled_sums, sides
 from ..errors import InputError
 from ..notes import Note
-from ..parallel import one_blas_thread
+from ..parallel import one_blas_thread, run_tasks
 from ..prepare.text import some
-from ..progress import stage
 from ..shuffling import Cumulants
 from ..study import Study
 
@@ -83,6 +82,7 @@ class GeneEffects(NamedTuple):
 def all_genes(studies: Iterable[Study]) -> pd.Index:
     """The genes that any study measured, in order of first appearance."""
     first, *others = (study.expression.index for study in studies)
+    others = [other for other in others if not other.equals(first)]
     return first.append(others).unique().rename("gene")
 
 
@@ -93,23 +93,33 @@ def gene_effects(
     """``inside`` and ``outside`` are comparisons × samples, false in studies that do not count."""
     shuffled = np.zeros((4, len(inside), len(genes)))
     effects, variances = np.full((2, len(studies), len(inside), len(genes)), np.nan)
-    with stage("Comparing genes") as advance:
-        for code, study in enumerate(studies):
-            columns = studies.study_codes == code
+    tasks, cells = [], []
+    for code, study in enumerate(studies):
+        columns = studies.study_codes == code
+        counting = np.flatnonzero(inside[:, columns].any(axis=1))
+        if len(counting):
             rows = genes.get_indexer(study.expression.index)
-            values = study.expression.to_numpy()
-            if (rows < 0).any():
-                values, rows = values[rows >= 0], rows[rows >= 0]
-            counting = np.flatnonzero(inside[:, columns].any(axis=1))
-            both = np.vstack([side[counting][:, columns] for side in (inside, outside)]) * 1.0
-            sums = both.sum(axis=1, keepdims=True), *_power_sums(values, both)
-            halves = [Moments(*half) for half in zip(*(np.split(s, 2) for s in sums), strict=True)]
-            cells = np.ix_(counting, rows)
-            effects[code][cells], variances[code][cells] = hedges_g(*halves)
-            for total, part in zip(shuffled, shuffled_sums(*halves), strict=True):
-                total[cells] += part
-            advance((code + 1) / len(studies))
+            both = np.vstack([side[counting][:, columns] for side in (inside, outside)])
+            tasks.append((study.expression.to_numpy(), rows >= 0, both))
+            cells.append((code, counting, rows[rows >= 0]))
+    found = run_tasks(_in_study, tasks, "Comparing genes")
+    for (code, counting, rows), (g, variance, sums) in zip(cells, found, strict=True):
+        own = np.ix_(counting, rows)
+        effects[code][own], variances[code][own] = g, variance
+        for total, part in zip(shuffled, sums, strict=True):
+            total[own] += part
     return GeneEffects(effects, variances, Cumulants(*shuffled).p)
+
+
+def _in_study(
+    values: np.ndarray, wanted: np.ndarray, both: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, Cumulants]:
+    """``both`` holds the inside of each comparison, and then the outside of each."""
+    members = both.astype(float)
+    powers = _power_sums(values if wanted.all() else values[wanted], members)
+    sums = members.sum(axis=1, keepdims=True), *powers
+    halves = [Moments(*half) for half in zip(*(np.split(s, 2) for s in sums), strict=True)]
+    return *hedges_g(*halves), shuffled_sums(*halves)
 
 
 def _power_sums(values: np.ndarray, members: np.ndarray) -> np.ndarray:
@@ -119,7 +129,7 @@ def _power_sums(values: np.ndarray, members: np.ndarray) -> np.ndarray:
     for first in range(0, len(values), step):
         block = slice(first, first + step)
         shifted = values[block] - values[block, :1]
-        power = shifted.copy()
+        power = shifted.copy(order="K")
         for total in sums:
             total[:, block] = members @ power.T
             power *= shifted

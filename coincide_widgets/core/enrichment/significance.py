@@ -1,13 +1,12 @@
 """Which patients score significantly on a gene set, and whether they gather in a group."""
 
 from dataclasses import dataclass
-from functools import cache, reduce
-from typing import TypedDict
+from functools import cached_property
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.special import gammaln
 
 from ..clinical.groups import Groups
 from ..collection import Collection
@@ -15,9 +14,9 @@ from ..effects import fdr
 from ..errors import InputError
 from ..kernels import kernel
 from ..parallel import run_tasks
-from ..progress import stage
 from ..result import Result
 from .comparisons import comparisons
+from .hypergeometric import stratified_tail
 from .ssgsea import walk_area
 from .walk import place_type, rank_weights, walk
 
@@ -38,6 +37,19 @@ class ScoreSettings(TypedDict):
     max_size: int
 
 
+class _Null(NamedTuple):
+    """Sizes × ascending scores of random sets, and the studies that they serve."""
+
+    studies: np.ndarray
+    sizes: np.ndarray
+    scores: np.ndarray
+
+    def serves(self, measured: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which of a study's sets have one of these sizes, and the row of each."""
+        columns = np.flatnonzero(np.isin(measured, self.sizes))
+        return columns, np.searchsorted(self.sizes, measured[columns])
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Significance(Result):
     """Permutation p-values for each set and sample, from `SetScores.significance`.
@@ -48,9 +60,18 @@ class Significance(Result):
 
     studies: Collection
     names: tuple[str, ...]
-    p_up: np.ndarray
-    p_down: np.ndarray
+    by_sample: np.ndarray
+    measured: np.ndarray
+    nulls: tuple[_Null, ...]
     parameters: dict[str, object]
+
+    @property
+    def p_up(self) -> np.ndarray:
+        return self._p_values[0]
+
+    @property
+    def p_down(self) -> np.ndarray:
+        return self._p_values[1]
 
     @property
     def up(self) -> pd.DataFrame:
@@ -84,11 +105,11 @@ class Significance(Result):
         if not 0 < alpha < 1:
             raise InputError(f"alpha must lie between 0 and 1, not {alpha}.")
         compared = comparisons(self.studies, groups)
-        passed = np.hstack([self.p_up <= np.float32(alpha), self.p_down <= np.float32(alpha)])
+        limits = self._limits(alpha)
         labels = {"set": self.names * 2, "direction": np.repeat(["up", "down"], len(self.names))}
         tables = []
         for name, inside, outside in zip(*compared[:3], strict=True):
-            table = pd.DataFrame({"group": name} | labels | self._test(passed, inside, outside))
+            table = pd.DataFrame({"group": name} | labels | self._test(limits, inside, outside))
             table = table[table["patients"] > 0]
             table = table.assign(descriptive_fdr=fdr(table["descriptive_p"].to_numpy()))
             tables.append(table.sort_values(["descriptive_p", "expected"], kind="stable"))
@@ -96,8 +117,8 @@ class Significance(Result):
 
     def headline(self) -> str:
         return (
-            f"P-values of {len(self.names):,} gene sets in {len(self.p_up):,} samples, against "
-            f"{self.parameters['permutations']:,} random sets of each size."
+            f"P-values of {len(self.names):,} gene sets in {len(self.by_sample):,} samples, "
+            f"against {self.parameters['permutations']:,} random sets of each size."
         )
 
     def summary(self) -> pd.DataFrame:
@@ -108,16 +129,43 @@ class Significance(Result):
     def _frame(self, p: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(p.T, pd.Index(self.names, name="set"), self.studies.index, copy=True)
 
+    @cached_property
+    def _p_values(self) -> np.ndarray:
+        """Twice the size of the scores, so `enriched` does without them."""
+        p_values = np.full((2, *self.by_sample.shape), np.nan, np.float32)
+        for null in self.nulls:
+            table = _with_shortcuts(null.scores)
+            for code in null.studies:
+                rows = slice(*np.searchsorted(self.studies.study_codes, [code, code + 1]))
+                out = p_values[0, rows], p_values[1, rows]
+                _look_up(self.by_sample[rows], *null.serves(self.measured[code]), table, out)
+        return p_values
+
+    def _limits(self, alpha: float) -> np.ndarray:
+        """Studies × 2 × sets: scores above the first or below the second have p up to alpha."""
+        limits = np.full((len(self.measured), 2, len(self.names)), np.nan, np.float32)
+        for null in self.nulls:
+            slots = null.scores.shape[1] + 1
+            steps = np.sum((np.arange(1, slots + 1) / slots).astype("f4") <= np.float32(alpha))
+            closed = np.pad(null.scores, ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf))
+            ends = closed[:, [slots - steps, steps]].T
+            for code in null.studies:
+                columns, rows = null.serves(self.measured[code])
+                limits[code][:, columns] = ends[:, rows]
+        return limits
+
     def _test(
-        self, passed: np.ndarray, inside: np.ndarray, outside: np.ndarray
+        self, limits: np.ndarray, inside: np.ndarray, outside: np.ndarray
     ) -> dict[str, np.ndarray]:
         strata = []
         for code in np.unique(self.studies.study_codes[inside]):
             own = self.studies.study_codes == code
-            ours, theirs = passed[own & inside], passed[own & outside]
-            scored = np.tile(np.isfinite(self.p_up[own.argmax()]), 2)
-            hits = ours.sum(axis=0)
-            counts = len(ours) + len(theirs), hits + theirs.sum(axis=0), len(ours) * scored, hits
+            ours, theirs = np.flatnonzero(own & inside), np.flatnonzero(own & outside)
+            hits, others = np.zeros((2, 2 * len(self.names)), np.int32)
+            _count_beyond(self.by_sample, ours, limits[code], hits.reshape(2, -1))
+            _count_beyond(self.by_sample, theirs, limits[code], others.reshape(2, -1))
+            scored = ~np.isnan(limits[code]).ravel()
+            counts = len(ours) + len(theirs), hits + others, len(ours) * scored, hits
             strata.append(np.broadcast_arrays(*counts))
         n, marked, drawn, found = np.stack(strata, axis=1)
         return {
@@ -141,7 +189,6 @@ def significance(
 ) -> Significance:
     """From the fields of `SetScores`."""
     check_permutations(permutations)
-    p_up, p_down = np.full((2, *by_sample.shape), np.nan, np.float32)
     cells, tasks = [], []
     # The null depends on the number of genes and the size alone, so like studies share it.
     for genes in np.unique(ranked_genes):
@@ -152,16 +199,20 @@ def significance(
         for part in np.unique(parts):
             cells.append((alike, sizes[parts == part]))
             tasks.append((int(genes), sizes[parts == part], settings, permutations, seed))
-    nulls = run_tasks(_null_scores, tasks, "Scoring random gene sets")
-    for (alike, sizes), null in zip(cells, nulls, strict=True):
-        table = _with_shortcuts(null)
-        for code in alike:
-            rows = slice(*np.searchsorted(studies.study_codes, [code, code + 1]))
-            columns = np.flatnonzero(np.isin(measured[code], sizes))
-            null_of = np.searchsorted(sizes, measured[code, columns])
-            _look_up(by_sample[rows], columns, null_of, table, (p_up[rows], p_down[rows]))
+    scores = run_tasks(_null_scores, tasks, "Scoring random gene sets")
+    nulls = tuple(_Null(*cell, own) for cell, own in zip(cells, scores, strict=True))
     parameters = {**settings, "permutations": permutations, "seed": seed}
-    return Significance(studies, names, p_up, p_down, parameters)
+    return Significance(studies, names, by_sample, measured, nulls, parameters)
+
+
+@kernel
+def _count_beyond(
+    scores: np.ndarray, rows: np.ndarray, limits: np.ndarray, counts: np.ndarray
+) -> None:
+    for row in rows:
+        for column in range(scores.shape[1]):
+            counts[0, column] += scores[row, column] > limits[0, column]
+            counts[1, column] += scores[row, column] < limits[1, column]
 
 
 def _with_shortcuts(null: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -205,32 +256,6 @@ def check_permutations(permutations: int) -> None:
         )
 
 
-def stratified_tail(found: np.ndarray, urns: np.ndarray) -> np.ndarray:
-    """For each test, the chance that hypergeometric draws from its urns sum to ``found`` or more.
-
-    ``urns`` is (total, marked, drawn) × urns × tests.
-    """
-    chances = cache(_hypergeometric)
-    tails = np.ones(len(found))
-    with stage("Counting significant patients") as advance:
-        for test in np.flatnonzero(found):
-            parts = [chances(*urn) for urn in urns[:, :, test].T.tolist()]
-            tails[test] = reduce(np.convolve, parts)[found[test] :].sum()
-            if test % 200 == 0:
-                advance(test / len(found))
-    return tails.clip(max=1)
-
-
-def _hypergeometric(total: int, marked: int, drawn: int) -> np.ndarray:
-    found = np.arange(min(marked, drawn) + 1)
-    ways = _log_choose(marked, found) + _log_choose(total - marked, drawn - found)
-    return np.exp(ways - _log_choose(total, drawn))
-
-
-def _log_choose(n: int, k: np.ndarray | int) -> np.ndarray:
-    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
-
-
 def _null_scores(
     genes: int, sizes: np.ndarray, parameters: ScoreSettings, permutations: int, seed: int
 ) -> np.ndarray:
@@ -243,6 +268,5 @@ def _null_scores(
         weights = rank_weights(genes, parameters["tau"])
         null = walk(places, members, weights, max_diff=parameters["max_diff"])
     else:
-        weights = (genes - places.astype(float)) ** parameters["tau"]
-        null = walk_area(places, members, weights, genes=genes) / genes
+        null = walk_area(places, members, genes - places, parameters["tau"], genes=genes) / genes
     return np.sort(null.T.astype(np.float32), axis=1)

@@ -10,10 +10,9 @@ from ..kernels import kernel
 from ..study import Study
 from .gsva import checked, score_samples
 from .membership import MAX_SIZE, MIN_SIZE, Membership, SetsByName, sizes_of
-from .walk import falling_order, place_type
+from .walk import LANES, falling_order, place_type
 
 TAU = 0.25
-LANES = 32  # samples side by side
 
 
 def ssgsea(
@@ -68,71 +67,103 @@ def ssgsea_block(rows: np.ndarray, members: csr_array, tau: float) -> np.ndarray
     rows = np.ascontiguousarray(rows, float)
     reach = np.maximum(rows.max(axis=1), -rows.min(axis=1)).clip(min=np.finfo(float).tiny)
     places, ranks = np.empty((2, *rows.shape), place_type(genes))
-    _rank(rows, falling_order(rows / reach[:, None]), places, ranks)
-    return walk_area(places, members, (np.arange(genes + 1.0) ** tau)[ranks], genes=genes)
+    for at, (row, far) in enumerate(zip(rows, reach, strict=True)):  # each stays in the cache
+        _rank(row, falling_order(row[None] / far)[0], np.empty(genes), places[at], ranks[at])
+    return walk_area(places, members, ranks, tau, genes=genes)
 
 
 def walk_area(
-    places: np.ndarray, members: csr_array, weights: np.ndarray, *, genes: int
+    places: np.ndarray, members: csr_array, ranks: np.ndarray, tau: float, *, genes: int
 ) -> np.ndarray:
     """The sum of the walk over all places: each step counts once for every place from its own."""
-    starts, columns = members.indptr.astype(np.int64), members.indices.astype(np.int32, copy=False)
-    lane_places = np.zeros((places.shape[1], LANES), places.dtype)
-    lane_weights = np.ones((places.shape[1], LANES))
-    areas, scores = np.empty((members.shape[0], LANES)), np.empty((len(places), members.shape[0]))
+    starts, columns = members.indptr.astype(np.int64), members.indices.astype(np.uint32)
+    powers, scores = np.arange(genes + 1.0) ** tau, np.empty((len(places), members.shape[0]))
+    # The last row stands for no gene.
+    remaining = np.zeros((places.shape[1] + 1, LANES), places.dtype)
+    weights, sums = np.zeros(remaining.shape), np.empty((3, LANES))
+    areas = np.empty((members.shape[0], LANES))
     for first in range(0, len(places), LANES):
         batch, size = slice(first, first + LANES), min(LANES, len(places) - first)
-        lane_places[:, :size], lane_weights[:, :size] = places[batch].T, weights[batch].T
-        _areas(lane_places, lane_weights, starts, columns, genes, areas)
+        _side_by_side(places[batch], ranks[batch], powers, remaining, weights)
+        _areas((remaining, weights), starts, columns, genes, sums, areas)
         scores[batch] = areas.T[:size]
     return scores
 
 
 @kernel
-def _rank(rows: np.ndarray, orders: np.ndarray, places: np.ndarray, ranks: np.ndarray) -> None:
+def _rank(
+    row: np.ndarray, order: np.ndarray, falling: np.ndarray, places: np.ndarray, ranks: np.ndarray
+) -> None:
     """Each gene's place from the top, and its rank from the bottom: R's floor of a tie's mean."""
-    genes = rows.shape[1]
-    for sample in range(len(rows)):
-        row, order = rows[sample], orders[sample]
-        # The order has not told apart values that differ only in their last bits.
-        for place in range(1, genes):
-            at, gene = place, order[place]
-            while at and row[order[at - 1]] < row[gene]:
-                order[at] = order[at - 1]
+    genes = len(row)
+    for place in range(genes):
+        falling[place] = row[np.uint64(order[place])]
+    # The order has not told apart values that differ only in their last bits.
+    for place in range(1, genes):
+        if falling[place - 1] < falling[place]:
+            at, gene, value = place, order[place], falling[place]
+            while at and falling[at - 1] < value:
+                order[at], falling[at] = order[at - 1], falling[at - 1]
                 at -= 1
-            order[at] = gene
-        first = 0
-        for end in range(1, genes + 1):
-            if end == genes or row[order[end]] != row[order[first]]:
-                for place in range(first, end):
-                    places[sample, order[place]] = place
-                    ranks[sample, order[place]] = (2 * genes + 1 - first - end) // 2
-                first = end
+            order[at], falling[at] = gene, value
+    for place in range(genes):
+        gene = np.uint64(order[place])
+        places[gene], ranks[gene] = place, genes - place
+    first = 0
+    while first < genes - 1:
+        end = first + 1
+        while end < genes and falling[end] == falling[first]:
+            end += 1
+        for place in range(first, end if end > first + 1 else first):
+            ranks[order[place]] = (2 * genes + 1 - first - end) // 2
+        first = end
+
+
+@kernel
+def _side_by_side(
+    places: np.ndarray,
+    ranks: np.ndarray,
+    powers: np.ndarray,
+    remaining: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    for gene in range(places.shape[1]):
+        for lane in range(len(places)):
+            remaining[gene, lane] = len(powers) - 1 - places[lane, gene]
+            weights[gene, lane] = powers[ranks[lane, gene]]
 
 
 @kernel(error_model="numpy")
 def _areas(
-    places: np.ndarray,
-    weights: np.ndarray,
+    by_gene: tuple[np.ndarray, np.ndarray],
     starts: np.ndarray,
     columns: np.ndarray,
     genes: int,
+    sums: np.ndarray,
     areas: np.ndarray,
 ) -> None:
-    """Each set's area, for genes × LANES ``places`` and ``weights``."""
-    lanes = places.shape[1]
-    climbed, total, passed = np.empty(lanes), np.empty(lanes), np.empty(lanes)
+    """Each set's area, from genes × LANES: the places ``remaining``, and the ``weights``."""
+    remaining, weights = by_gene
+    lanes, none = weights.shape[1], np.uint32(len(weights) - 1)
+    climbed, total, passed = sums[0], sums[1], sums[2]
     for row in range(len(starts) - 1):
+        end = starts[row + 1]
         for lane in range(lanes):
             climbed[lane] = total[lane] = passed[lane] = 0
-        for member in range(starts[row], starts[row + 1]):
-            gene = np.uint32(columns[member])
+        # Four members a pass, as storing the sums takes longer than adding to them.
+        for at in range(starts[row], end, 4):
+            a, b = columns[at], columns[at + 1] if at + 1 < end else none
+            c = columns[at + 2] if at + 2 < end else none
+            d = columns[at + 3] if at + 3 < end else none
             for lane in range(lanes):
-                remaining = genes - np.float64(places[gene, lane])
-                climbed[lane] += weights[gene, lane] * remaining
-                total[lane] += weights[gene, lane]
-                passed[lane] += remaining
-        others = genes - (starts[row + 1] - starts[row])
+                wa, wb = weights[a, lane], weights[b, lane]
+                wc, wd = weights[c, lane], weights[d, lane]
+                ra, rb = np.float64(remaining[a, lane]), np.float64(remaining[b, lane])
+                rc, rd = np.float64(remaining[c, lane]), np.float64(remaining[d, lane])
+                climbed[lane] += (wa * ra + wb * rb) + (wc * rc + wd * rd)
+                total[lane] += (wa + wb) + (wc + wd)
+                passed[lane] += (ra + rb) + (rc + rd)
+        others = genes - (end - starts[row])
         for lane in range(lanes):
             fallen = (genes * (genes + 1) / 2 - passed[lane]) / others
             areas[row, lane] = climbed[lane] / total[lane] - fallen
