@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from .kernels import kernel
+from .kernels import aligned_zeros, kernel
 
 MAX_SWEEPS = 100
 LANES = 32  # rows are padded to a multiple of this, so vector loops have no scalar tail
-LINE = 16  # numbers in a cache line
 MARGIN = np.float32(1 - 1e-5)  # a move must gain more than rounding can, or moves could cycle
 SURE_LEAD = 1e-9  # more than rounding can undo
 FAR = np.float32(1e30)
@@ -162,11 +161,7 @@ def best_partitions(distances: np.ndarray, members: np.ndarray, centres: np.ndar
 
 
 def _rows(count: int, samples: int) -> np.ndarray:
-    """Padded rows of zeros that start on cache lines, as a vector loads slowly across two."""
-    width = -(-samples // LANES) * LANES
-    spare = np.zeros(count * width + LINE, np.float32)
-    first = -(spare.ctypes.data // spare.itemsize) % LINE
-    return spare[first : first + count * width].reshape(count, width)
+    return aligned_zeros(count, -(-samples // LANES) * LANES, np.float32)
 
 
 def _padded(distances: np.ndarray) -> np.ndarray:

@@ -5,8 +5,11 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numba import njit
 from numba.core.caching import FunctionCache
+
+CACHE_LINE = 64  # bytes
 
 
 class _ForgivingCache(FunctionCache):
@@ -31,3 +34,10 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     with suppress(RuntimeError, OSError):  # no folder can be written to
         compiled._cache = _ForgivingCache(function)
     return compiled
+
+
+def aligned_zeros(rows: int, columns: int, kind: Any) -> np.ndarray:
+    """Zeros that start on a cache line, as a vector loads slowly across two."""
+    size = int(rows) * columns * np.dtype(kind).itemsize
+    room = np.zeros(size + CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % CACHE_LINE :][:size].view(kind).reshape(rows, columns)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from ..kernels import kernel
+from ..kernels import aligned_zeros, kernel
 from ..study import Study
 from .gsva import checked, score_samples
 from .membership import MAX_SIZE, MIN_SIZE, Membership, SetsByName, sizes_of
@@ -79,9 +79,9 @@ def walk_area(
     starts, columns = members.indptr.astype(np.int64), members.indices.astype(np.uint32)
     powers, scores = np.arange(genes + 1.0) ** tau, np.empty((len(places), members.shape[0]))
     # The last row stands for no gene.
-    remaining = np.zeros((places.shape[1] + 1, LANES), places.dtype)
-    weights, sums = np.zeros(remaining.shape), np.empty((3, LANES))
-    areas = np.empty((members.shape[0], LANES))
+    remaining = aligned_zeros(places.shape[1] + 1, LANES, places.dtype)
+    weights, sums = (aligned_zeros(rows, LANES, float) for rows in (len(remaining), 3))
+    areas = aligned_zeros(members.shape[0], LANES, float)
     for first in range(0, len(places), LANES):
         batch, size = slice(first, first + LANES), min(LANES, len(places) - first)
         _side_by_side(places[batch], ranks[batch], powers, remaining, weights)

@@ -3,11 +3,10 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..kernels import kernel
+from ..kernels import aligned_zeros, kernel
 
 # Samples walk side by side, so that the processor's vector instructions take many at once.
 LANES = 64
-CACHE_LINE = 64  # bytes
 
 
 def falling_order(cdf: np.ndarray) -> np.ndarray:
@@ -68,10 +67,7 @@ def walk(
 
 
 def _rows(count: int, kind: np.dtype) -> np.ndarray:
-    """Rows of `LANES` zeros that start on a cache line, as vector instructions prefer."""
-    size = int(count) * LANES * kind.itemsize
-    room = np.zeros(size + CACHE_LINE, np.uint8)
-    return room[-room.ctypes.data % CACHE_LINE :][:size].view(kind).reshape(count, LANES)
+    return aligned_zeros(count, LANES, kind)
 
 
 @kernel
