@@ -95,6 +95,8 @@ def conform(value: Any, schema: Any, lengths: Lengths, where: str, lists: type =
             return {key: inner(key, item, of, dict(lengths)) for key, item in value.items()}
         case [of]:
             require(isinstance(value, list | tuple), "a list")
+            if of in (str, object) and set(map(type, value)) == {str}:  # such as each gene set
+                return lists(value)
             return lists(inner(n, item, of, dict(lengths)) for n, item in enumerate(value))
         case Names(axis):
             value = conform(value, [str], lengths, where, lists)

@@ -1,6 +1,5 @@
 """Plain data as JSON, with its arrays as ``.npy`` members of the archive."""
 
-import io
 import re
 import zipfile
 from collections.abc import Callable, Mapping
@@ -43,6 +42,8 @@ def encode(value: Any, archive: zipfile.ZipFile, where: str) -> Any:
             return tagged("moment", type=type(value).__name__, text=value.isoformat())
         case pd.Interval():
             return tagged("interval", left=value.left, right=value.right, closed=value.closed)
+        case list() if set(map(type, value)) == {str}:  # such as every study's genes
+            return value
         case list():
             return [encode(item, archive, f"{where}/{n}") for n, item in enumerate(value)]
         case tuple() | range():
@@ -91,14 +92,28 @@ def _store(array: np.ndarray, archive: zipfile.ZipFile, where: str) -> str:
     measured = array.dtype.kind == "f" or where.endswith("/values")
     member.compress_type = zipfile.ZIP_STORED if measured else zipfile.ZIP_DEFLATED
     with archive.open(member, "w", force_zip64=True) as file:
-        np.save(file, array, allow_pickle=False)
+        # As np.save, which would copy all values twice on their way into an archive.
+        header = np.lib.format.header_data_from_array_1_0(array)
+        np.lib.format.write_array_header_1_0(file, header)
+        file.write(array.ravel("F" if header["fortran_order"] else "C").view(np.uint8).data)
     return member.filename
+
+
+def _load(archive: zipfile.ZipFile, member: str) -> np.ndarray:
+    with archive.open(member) as file:
+        try:
+            return np.lib.format.read_array(file, allow_pickle=False)
+        finally:
+            # Its end checks the checksum, which explains whatever else went wrong.
+            while file.read(2**20):
+                pass
 
 
 def decode(node: Any, archive: zipfile.ZipFile) -> Any:
     """The value that `encode` was given."""
     if isinstance(node, list):
-        return [decode(item, archive) for item in node]
+        nested = not {list, dict}.isdisjoint(map(type, node))
+        return [decode(item, archive) for item in node] if nested else node
     if not isinstance(node, dict):
         return node
     parts = {key: decode(item, archive) for key, item in node.items() if key != "$"}
@@ -138,6 +153,5 @@ def decode(node: Any, archive: zipfile.ZipFile) -> Any:
         case "objects", {"items": items, "shape": shape}:
             return np.fromiter(items, dtype=object, count=len(items)).reshape(shape)
         case "array", {"file": member, **widening}:
-            content = io.BytesIO(archive.read(member))  # whole, so that its checksum comes first
-            return widened(np.lib.format.read_array(content, allow_pickle=False), **widening)
+            return widened(_load(archive, member), **widening)
     raise ValueError(f"unknown entry {node['$']!r}")
