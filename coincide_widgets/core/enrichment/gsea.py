@@ -199,25 +199,40 @@ def _beta_tail(score: np.ndarray, null: np.ndarray, used: np.ndarray) -> np.ndar
 def _strata(
     studies: Collection, inside: np.ndarray, outside: np.ndarray
 ) -> tuple[list[_Stratum], pd.Index]:
-    tables, labels = [], []
+    tasks, labels = [], []
     for code in np.unique(studies.study_codes[inside]):
         own = studies.study_codes == code
         compared = (inside | outside)[own]
-        expression = studies.studies[code].expression
-        values = expression.to_numpy()[:, compared]
-        varies = np.ptp(values, axis=1) > 0
-        values -= values.mean(axis=1, keepdims=True)
-        values = values[varies].astype(np.float32)
-        values /= values.std(axis=1, keepdims=True)
-        tables.append(pd.DataFrame(values, expression.index[varies], copy=False))
+        tasks.append((studies.studies[code].expression, compared))
         labels.append(inside[own][compared])
+    tables = list(run_tasks(_standardised, tasks, "Standardising genes"))
     genes = all_genes(studies)
     genes = genes[2 * np.sum([genes.isin(table.index) for table in tables], axis=0) >= len(tables)]
     strata = []
-    for table, label in zip(tables, labels, strict=True):
-        positions = genes.get_indexer(table.index)
-        strata.append(_Stratum(table.to_numpy()[positions >= 0], positions[positions >= 0], label))
+    for label in labels:
+        table = tables.pop(0)
+        positions, values = genes.get_indexer(table.index), table.to_numpy()
+        ranked = positions >= 0
+        strata.append(
+            _Stratum(values if ranked.all() else values[ranked], positions[ranked], label)
+        )
     return strata, genes
+
+
+def _standardised(expression: pd.DataFrame, compared: np.ndarray) -> pd.DataFrame:
+    """The genes that vary among these samples, a block at a time to stay in the cache."""
+    whole = expression.to_numpy()
+    kept, varies = np.empty((len(whole), compared.sum()), np.float32), np.empty(len(whole), bool)
+    filled = 0
+    for first in range(0, len(whole), GENES_AT_ONCE):
+        block = slice(first, first + GENES_AT_ONCE)
+        values = whole[block][:, compared]
+        varies[block] = np.ptp(values, axis=1) > 0
+        values -= values.mean(axis=1, keepdims=True)
+        values = values.astype(np.float32, order="C")[varies[block]]
+        kept[filled : filled + len(values)] = values / values.std(axis=1, keepdims=True)
+        filled += len(values)
+    return pd.DataFrame(kept[:filled], expression.index[varies], copy=False)
 
 
 def _statistic(strata: list[_Stratum], labels: list[np.ndarray], genes: int) -> np.ndarray:
