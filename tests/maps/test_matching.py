@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import coincide_widgets as cw
@@ -23,6 +24,18 @@ def test_a_clusters_own_genes_are_consistent(matching):
     table = matching.consistent(sets).query("first == 'M1'").set_index("set")
     assert (table.loc["UP", ["first_effect", "second_effect"]] > 1).all()
     assert (table.loc["DOWN", ["first_effect", "second_effect"]] < -1).all()
+
+
+def test_scores_of_more_studies_give_the_same_pathways_without_scoring_again(monkeypatch):
+    studies, sets = cw.demo(), cw.demo_gene_sets()
+    maps = cw.build_map(studies.only(["SimC", "SimA"])), cw.build_map(studies["SimB"])
+    matching, scores = cw.maps.match(*maps), cw.enrichment.score_collection(studies, sets)
+    afresh = matching.consistent(sets)
+    lacking = cw.enrichment.score_collection(studies["SimA"], sets)
+    assert len(afresh)
+    pd.testing.assert_frame_equal(matching.consistent(sets, lacking), afresh)
+    monkeypatch.delattr("coincide_widgets.core.maps.matching.score_collection")
+    pd.testing.assert_frame_equal(matching.consistent(sets, scores), afresh)
 
 
 def test_a_structureless_cohort_matches_nothing(atlas):

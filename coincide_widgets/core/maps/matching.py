@@ -1,13 +1,13 @@
 """Which clusters of two maps are the same?"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from ..effects import fdr
-from ..enrichment import score_collection, signature
+from ..enrichment import SetScores, score_collection, signature
 from ..enrichment.comparisons import all_genes
 from ..errors import InputError
 from ..prepare.text import count
@@ -62,18 +62,21 @@ class Matching(Result):
         )
         return table.assign(mutual=table["mutual"] == 2).sort_values("fdr").reset_index()
 
-    def consistent(self, sets: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    def consistent(
+        self, sets: Mapping[str, Sequence[str]], scores: SetScores | None = None
+    ) -> pd.DataFrame:
         """The gene sets that go the same way in both clusters of a match.
 
         A set needs p < 0.05 on the map with fewer patients and FDR < 0.001 on the other. Both
         are descriptive, as expression also drew the clusters. Effects are Hedges' g of the GSVA
-        scores against the rest of the map, within studies.
+        scores against the rest of the map, within studies. A map whose studies are among those of
+        ``scores``, the same sets' scores, is not scored again.
         """
         atlases = {"first": self.first, "second": self.second}
         larger, smaller = sorted(atlases, key=lambda side: -atlases[side].studies.counted.sum())
         table = self.table[["first", "second"]]
         for side, atlas in atlases.items():
-            effects = _effects(atlas, sets, table[side].unique()).rename(
+            effects = _effects(atlas, _scores(atlas, sets, scores), table[side].unique()).rename(
                 columns={"cluster": side} | {c: f"{side}_{c}" for c in ("effect", "p", "fdr")}
             )
             table = table.merge(effects)
@@ -179,12 +182,28 @@ def _enrichment(
     return table.dropna(subset="up_fdr")[COLUMNS]
 
 
-def _effects(atlas: Atlas, sets: Mapping[str, Sequence[str]], clusters: np.ndarray) -> pd.DataFrame:
-    scores = score_collection(atlas.studies, sets)
-    rows = []
-    for cluster in clusters:
-        ranking = scores.contrast((atlas.labels == cluster).to_numpy()).ranking
-        values = ranking[["set", "effect", "descriptive_p", "descriptive_fdr"]]
-        rows += [(cluster, *row) for row in values.itertuples(index=False)]
-    table = pd.DataFrame(rows, columns=["cluster", "set", "effect", "p", "fdr"])
+def _scores(atlas: Atlas, sets: Mapping[str, Sequence[str]], known: SetScores | None) -> SetScores:
+    """Scores are relative to each patient's own study, so other studies have no part in them."""
+    if known is None or not all(study in known.studies for study in atlas.studies):
+        return score_collection(atlas.studies, sets)
+    if known.studies is atlas.studies:
+        return known
+    codes = [known.studies.names.index(name) for name in atlas.studies.names]
+    return replace(
+        known,
+        studies=atlas.studies,
+        by_sample=known.by_sample[known.studies.index.get_indexer(atlas.studies.index)],
+        measured=known.measured[codes],
+        ranked_genes=known.ranked_genes[codes],
+    )
+
+
+def _effects(atlas: Atlas, scores: SetScores, clusters: np.ndarray) -> pd.DataFrame:
+    columns = {"set": "set", "effect": "effect", "descriptive_p": "p", "descriptive_fdr": "fdr"}
+    tables = [
+        scores.contrast((atlas.labels == cluster).to_numpy()).ranking.assign(cluster=cluster)
+        for cluster in clusters
+    ]
+    table = pd.concat(tables) if tables else pd.DataFrame(columns=["cluster", *columns])
+    table = table[["cluster", *columns]].rename(columns=columns)
     return table.astype(dict.fromkeys(["effect", "p", "fdr"], float))

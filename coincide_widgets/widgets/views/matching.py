@@ -66,7 +66,8 @@ def _map_of(page: Page, key: str) -> Atlas:
 
 
 def _draw_pathways(page: Page, matching: Matching, pairs: pd.DataFrame) -> None:
-    table = page.slowly("Scoring gene sets…", matching.consistent, page.gene_sets)
+    scores = page.scores if page.has("scores") else None
+    table = page.slowly("Scoring gene sets…", matching.consistent, page.gene_sets, scores)
     table = table.merge(pairs[["first", "second"]])
     if table.empty:
         page.text("No gene set goes the same way in both clusters of a match.", "empty")
