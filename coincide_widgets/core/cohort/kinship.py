@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..parallel import one_blas_thread
+from ..parallel import one_blas_thread, run_tasks
 from ..study import Study
 from .portraits import Portrait, axes_above_noise, best_first, shares, variable_genes, z_scores
 
@@ -30,6 +30,7 @@ LEAST_AGREEMENT, LEAST_LIKENESS = 0.43, 0.63
 NO_AGREEMENT = 0.15
 PANEL_ALLOWANCE = 0.05  # on a small panel the lesser axes are mostly noise
 MARKER_WEIGHT, LIKENESS_WEIGHT = 2.0, 0.3
+SAMPLES_PER_TASK = 64
 _ARRAYS = ("axes", "levels", "spreads")
 
 
@@ -193,13 +194,22 @@ class DiseaseSignature:
 
     def likeness(self, portrait: Portrait, samples: np.ndarray) -> np.ndarray:
         """Each sample's likeness to the closest known platform, or NaN."""
-        best = np.full(len(samples), np.nan)
-        rows, ranked = self._rows(portrait), None
-        for level, spread in zip(self.levels.T, self.spreads.T, strict=True):
-            shared = np.flatnonzero((rows >= 0) & (level >= 0))
-            if portrait.absolute and len(shared) >= FEWEST_FOR_LEVELS:
+        rows, firsts = self._rows(portrait), range(0, len(samples), SAMPLES_PER_TASK)
+        if not portrait.absolute or not len(samples):
+            return np.full(len(samples), np.nan)
+        values = portrait.values(rows[rows >= 0], samples).T
+        tasks = [(values[at : at + SAMPLES_PER_TASK], np.flatnonzero(rows >= 0)) for at in firsts]
+        if len(tasks) == 1:
+            return self._closest(*tasks[0])
+        return np.hstack(list(run_tasks(self._closest, tasks, "Checking the disease")))
+
+    def _closest(self, values: np.ndarray, genes: np.ndarray) -> np.ndarray:
+        """`likeness` of samples × some of the genes, given by their positions."""
+        best, ranked = np.full(len(values), np.nan), None
+        for level, spread in zip(self.levels[genes].T, self.spreads[genes].T, strict=True):
+            if len(shared := np.flatnonzero(level >= 0)) >= FEWEST_FOR_LEVELS:
                 if ranked is None or not np.array_equal(shared, ranked):
-                    ranked, ranks = shared, shares(portrait.values(rows[shared], samples).T)
+                    ranked, ranks = shared, shares(values.take(shared, axis=1))
                 best = np.fmax(best, _likeness(ranks, level[shared] / 100, spread[shared] / 100))
         return best
 
