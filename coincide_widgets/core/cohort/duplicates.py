@@ -28,7 +28,7 @@ MIN_AGREEING_IDS = 5
 
 
 def find_duplicates(
-    studies: Iterable[Study | Portrait], usable: np.ndarray | None = None
+    studies: Iterable[Study | Portrait], usable: np.ndarray | None = None, *, of_last: bool = False
 ) -> pd.DataFrame:
     """Pairs of samples that come from one patient.
 
@@ -36,6 +36,7 @@ def find_duplicates(
     that is the other's best match, both ways, by a clear margin. Any other shared sample name
     or patient ID counts only if the profiles support it. Within a study, names such as X_rep1
     and X_rep2 count too, and the profiles of samples that are ``usable`` (by default, all).
+    ``of_last`` asks only for the pairs between the last study and the others.
 
     Returns
     -------
@@ -52,7 +53,8 @@ def find_duplicates(
     registered = np.array([bool(_REGISTERED.fullmatch(name)) for name in names], dtype=bool)
     search = _Search.of(portraits, source, codes.reshape(-1, 2))
     found: dict[tuple[int, int], tuple[str, float, float]] = {}
-    tasks = [(search, first) for first in range(len(members) - 1)]
+    last = len(members) - 1
+    tasks = [(search, first, last if of_last else first + 1) for first in range(last)]
     for pairs in run_tasks(_Search.later_matches, tasks, "Looking for repeated patients"):
         found |= {(pair[0], pair[1]): pair[2:] for pair in pairs}
     partnered = set()
@@ -65,7 +67,9 @@ def find_duplicates(
         if evidence == "profile" and spoken_for:
             found[first, second] = (MISLABELLED, values[0], values[1])
     usable = np.ones(len(index), bool) if usable is None else usable
-    for code, study in enumerate(members):
+    if of_last:
+        found = {pair: facts for pair, facts in found.items() if source[pair[1]] == last}
+    for code, study in enumerate([] if of_last else members):
         own, start = search.own(code), int(search.starts[code])
         pairs = find_replicates(study, search.prints[own][:, search.measured[code]], usable[own])
         found |= {(start + pair[0], start + pair[1]): pair[2:] for pair in pairs}
@@ -158,9 +162,9 @@ class _Search:
         shared = self.measured[self.source[[first, second]]].all(axis=0)
         return float(np.prod(on_genes(self.prints[[first, second]], shared), axis=0).sum())
 
-    def later_matches(self, first: int) -> list[Pair]:
-        """One product screens all later studies; only promising ones get a closer look."""
-        later = slice(self.starts[first + 1], None)
+    def later_matches(self, first: int, since: int) -> list[Pair]:
+        """One product screens the studies ``since`` one; only promising ones get a closer look."""
+        later = slice(self.starts[since], None)
         own, rest, source = self.prints[self.own(first)], self.prints[later], self.source[later]
         partner, product, _ = best_matches(rest, own, runner_up=False)
         everywhere = self.measured[first].all()

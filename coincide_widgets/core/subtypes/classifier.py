@@ -85,7 +85,11 @@ class Classifier(Result):
             worse; the ``closest`` subtype and the ``correlation`` with it; and whether the
             ``disease`` is the same, another or unchecked.
         """
-        rule, placed, calls, kinship, reason = self.judged(study, centre=centre, level=level)
+        return self.in_words(study, self.judged(study, centre=centre, level=level))
+
+    def in_words(self, study: Study, judged: Judged) -> pd.DataFrame:
+        """The table of `classify`."""
+        rule, placed, calls, kinship, reason = judged
         closest = rule.codes[calls.closest]
         words = np.array([WORDS[Reason(code)] for code in reason], object)
         names = [self.names[code] for code in np.unique(rule.codes[rule.codes >= 0])]
@@ -111,7 +115,7 @@ class Classifier(Result):
         )
         table.attrs["notes"] = tuple(self.reference.notes(study, placed))
         if (placed.blur == BLIND).any():
-            warnings.warn(table.attrs["notes"][-1], stacklevel=2)
+            warnings.warn(table.attrs["notes"][-1], stacklevel=3)
         return table
 
     @one_blas_thread()

@@ -19,11 +19,12 @@ from ..effects import Moments, hedges_g, pool
 from ..enrichment.comparisons import gene_effects
 from ..enrichment.membership import match_genes
 from ..neighbours import nearest, on_lattice
+from ..parallel import run_tasks
 from ..study import Study
 from .markers import FEWEST, MIN_EFFECT
 
 FEWEST_PATIENTS = 5
-NULLS, SAME_SIZE = 500, 400
+NULLS, SAME_SIZE, NULLS_PER_TASK = 500, 400, 20
 FEWEST_MARKERS, MOST_MARKERS = 10, 100
 
 
@@ -48,7 +49,10 @@ def in_group_proportions(
     factors, rng = reference.factors, np.random.default_rng(seed)
     axes = (factors.loadings @ factors.inverse(scale > 0)).astype(np.float32)
     signs = rng.choice(np.array([-1, 1], np.float32), (NULLS, len(axes), 1))
-    sorted_by_chance = (rule.groups.nearest(factors.view(profiles @ (axes * s))) for s in signs)
+    tasks = [
+        (reference, rule, profiles, axes, own) for own in np.split(signs, NULLS // NULLS_PER_TASK)
+    ]
+    sorted_by_chance = np.vstack(list(run_tasks(_sorted, tasks, "Sorting patients by chance")))
     null_sizes, nulls = np.hstack([proportions(labels) for labels in sorted_by_chance])
     rows = []
     for size, seen in zip(*proportions(groups), strict=True):
@@ -59,6 +63,14 @@ def in_group_proportions(
     return table.mask(
         pd.Series((sizes < FEWEST_PATIENTS) | (sizes > len(groups) - FEWEST_PATIENTS))
     )
+
+
+def _sorted(
+    reference: Reference, rule: Rule, profiles: np.ndarray, axes: np.ndarray, signs: np.ndarray
+) -> np.ndarray:
+    """Each patient's group, for each way of turning the genes."""
+    points = np.hsplit(profiles @ np.hstack(list(axes * signs)), len(signs))
+    return np.array([rule.groups.nearest(reference.factors.view(own)) for own in points])
 
 
 def known_effects(

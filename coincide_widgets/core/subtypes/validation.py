@@ -11,6 +11,7 @@ from ..cohort.rule import Reason, Rule
 from ..collection import Collection
 from ..errors import InputError
 from ..notes import Note
+from ..parallel import one_blas_thread
 from ..prepare.text import count, some
 from ..study import Study
 from .classifier import Classifier, Judged
@@ -34,6 +35,7 @@ _OPENINGS = {
 _MARKERS = {"subtype": object, "gene": object, "known_effect": float, "effect": float}
 
 
+@one_blas_thread()
 def validate(
     record: Record,
     labels: pd.Series,
@@ -47,10 +49,8 @@ def validate(
     """See `Subtypes.validate`. ``labels`` are those of the record's own patients."""
     if isinstance(study, Collection) and len(study) == 1:
         (study,) = study
-    calls, judged = (
-        classifier.classify(study, centre=centre),
-        classifier.judged(study, centre=centre),
-    )
+    judged = classifier.judged(study, centre=centre)
+    calls = classifier.in_words(study, judged)
     alone = Collection([study])
     if endpoint is not None:
         endpoint = chosen_endpoints(Collection([*record.studies, _apart(study, record)]), endpoint)
@@ -103,8 +103,7 @@ def _known_as(record: Record, study: Study) -> pd.Series:
     known = record.studies
     took_part = record.who & np.isin(known.names, record.used)[known.study_codes]
     new = _apart(study, record)
-    pairs = find_duplicates([*known, new])
-    pairs = pairs[(pairs["other_study"] == new.name) & (pairs["study"] != new.name)]
+    pairs = find_duplicates([*known, new], of_last=True)
     rows = known.index.get_indexer(pd.MultiIndex.from_frame(pairs[["study", "sample"]]))
     pairs = pairs[np.isin(known.patients[rows], known.patients[took_part])]
     pairs = pairs.drop_duplicates("other_sample").set_index("other_sample")
