@@ -1,7 +1,7 @@
 """Several studies of one disease, with their patients in one fixed order."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -81,6 +81,16 @@ class Collection(Result):
         chosen = Collection([self[name] for name in names], source=source)
         vars(chosen)["returned"] = tuple(pair for pair in self.returned if pair[0] in names)
         return chosen
+
+    def without(self, name: str) -> "Collection":
+        """The other studies, with the same verdicts unless a stranger or a repeat might change."""
+        others = self.only(other for other in self.names if other != self[name].name)
+        shares = name in self.duplicates[["study", "other_study"]].to_numpy()
+        if not shares and not self.census.table["stranger"].any():
+            census = self.census.of_samples(self.study_codes != self.names.index(name))
+            pairs = census.pairs[census.pairs["study"] != name].reset_index(drop=True)
+            vars(others)["census"] = replace(census, pairs=pairs)
+        return others
 
     def put_back(self, selection: str | np.ndarray | Iterable[tuple[str, str]]) -> "Collection":
         """A collection in which these samples count, whatever `quality` says of them.

@@ -120,6 +120,28 @@ def test_a_shared_patient_is_pooled_once_but_stays_in_each_study(breast):
     assert cw.clinical.survival(both, "er").patients <= sum(alone) - 45
 
 
+def test_the_last_studys_pairs_are_those_of_a_whole_search(breast):
+    studies = sorted(breast, key=lambda study: study.name == "TCGA_rnaseq")
+    whole = find_duplicates(studies).query("other_study == 'TCGA_rnaseq' != study")
+    assert len(whole)
+    pd.testing.assert_frame_equal(
+        find_duplicates(studies, of_last=True), whole.reset_index(drop=True)
+    )
+
+
+@pytest.mark.parametrize("name", ["again", "repeats"])
+def test_a_collection_without_a_study_counts_as_a_new_one_would(unrelated, name):
+    first = unrelated[0]
+    repeats = renamed(unrelated[3], "abcdef", "repeats", {"patient": list("pqprsq")})
+    studies = cw.Collection([renamed(first, range(60), "bare"), repeats, first._with(name="again")])
+    ours, afresh = studies.without(name), cw.Collection(s for s in studies if s.name != name)
+    pd.testing.assert_frame_equal(ours.quality, afresh.quality)
+    assert (len(ours.duplicates), len(ours.replicates)) == (
+        len(afresh.duplicates),
+        len(afresh.replicates),
+    )
+
+
 def test_threads_do_not_change_the_pairs(breast):
     with joblib.parallel_config(backend="threading", n_jobs=1):
         serial = find_duplicates(breast)

@@ -120,4 +120,4 @@ def _draw_samples(page: Page, atlas: Atlas, placement: Placement, table: pd.Data
 
 
 def _map_without(studies: Collection, name: str, parameters: dict[str, Any]) -> Atlas:
-    return build_map(studies.only(other for other in studies.names if other != name), **parameters)
+    return build_map(studies.without(name), **parameters)

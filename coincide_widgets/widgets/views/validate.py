@@ -62,7 +62,9 @@ def _found_without(page: Page, name: str) -> Subtypes:
     """The subtypes of the other studies, at the level that is most like the one shown."""
     shown = page.subtypes
     settings = {k: x for k, x in shown.parameters.items() if k not in ("threshold", "names")}
-    found = page.cached(_discover_without, page.studies, name, settings)
+    found = page.slowly(
+        f"Finding the subtypes without {name}…", _discover_without, page.studies, name, settings
+    )
     if found.levels.empty:
         raise InputError(f"Without {name}, the other studies show no subtype to validate.")
     nearest = (found.levels["subtypes"] - len(shown.present)).abs().idxmin()
@@ -74,7 +76,7 @@ def _found_without(page: Page, name: str) -> Subtypes:
 
 
 def _discover_without(studies: Collection, name: str, settings: dict) -> Subtypes:
-    return discover(studies.only(other for other in studies.names if other != name), **settings)
+    return discover(studies.without(name), **settings)
 
 
 def _show(page: Page, result: Validation) -> None:
