@@ -16,6 +16,7 @@ TOPICS = (
     "clinical",
     "loading",
     "arrays",
+    "opening",
     "explorer",
     "command_line",
     "startup",

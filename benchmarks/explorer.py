@@ -7,13 +7,13 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 import coincide_widgets as cw
+from benchmarks.opening import SETS, inputs
 from coincide_widgets.core.simulate.general import PAPER_SIZES
 from coincide_widgets.core.subtypes.result import record_of
 from coincide_widgets.plots.live import Axis
 from tests.browser.jupyter import CHROMIUM_FLAGS, Lab, chromium_path, serving
 from tests.browser.screen import Screen
 
-SETS = 5000
 MOVES = 180
 LARGER_STUDIES = [10 * size for size in PAPER_SIZES]
 MORE_STUDIES = 10 * list(PAPER_SIZES)
@@ -83,16 +83,6 @@ PEER_TRACK = """() => {
   const { left, top } = view.el.getBoundingClientRect(), box = view.frame.bbox;
   return { x: left + box.left, y: top + box.top, width: box.width, height: box.height };
 }"""
-
-
-def inputs(sizes, genes, seed):
-    studies = cw.simulate.collection(sizes, genes=genes, subtypes=5, per_study=(3, 5), seed=seed)
-    random = np.random.default_rng(seed)
-    sets = {
-        f"SIMULATED_{number}": random.choice(studies.shared_genes, size, replace=False).tolist()
-        for number, size in enumerate(random.integers(10, 80, SETS))
-    }
-    return studies, sets
 
 
 def analysis(sizes, genes):

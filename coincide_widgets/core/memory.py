@@ -1,13 +1,18 @@
-"""How a command manages memory. What is asked of glibc is skipped with any other C library."""
+"""How memory is managed. What is asked of glibc is skipped with any other C library."""
 
 import atexit
 import ctypes
 import gc
 import platform
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 _M_ARENA_MAX = -8
+_SELDOM = 20_000  # new objects between collections
+
+_lock = threading.Lock()
+_usual: list[tuple[int, int, int]] = []  # the collector's thresholds, once for each open block
 
 
 def share_one_heap() -> None:
@@ -21,15 +26,28 @@ def release_freed() -> None:
 
 
 @contextmanager
-def collecting_seldom() -> Iterator[None]:
-    """Importing makes so many lasting objects that Python would search them all a dozen times."""
-    usual = gc.get_threshold()
-    gc.set_threshold(20_000, *usual[1:])
-    atexit.register(gc.freeze)  # and several times more on its way out
+def fewer_collections() -> Iterator[None]:
+    """Importing makes so many lasting objects that Python would search them all a dozen times.
+
+    The setting is the whole process's, so of blocks that overlap, the last restores it.
+    """
+    with _lock:
+        _usual.append(_usual[0] if _usual else gc.get_threshold())
+        if 0 < _usual[0][0] < _SELDOM:
+            gc.set_threshold(_SELDOM)
     try:
         yield
     finally:
-        gc.set_threshold(*usual)
+        with _lock:
+            usual = _usual.pop()
+            if not _usual:
+                gc.set_threshold(*usual)
+
+
+def collecting_seldom() -> AbstractContextManager[None]:
+    """`fewer_collections` for a command, which also skips those on its way out."""
+    atexit.register(gc.freeze)
+    return fewer_collections()
 
 
 def _call(name: str, *arguments: object) -> None:

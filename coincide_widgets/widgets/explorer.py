@@ -9,10 +9,12 @@ import traitlets
 from traitlets import observe
 
 from ..analysis import Analysis
+from ..core.enrichment import SetScores
 from ..core.errors import InputError
 from . import scenes, views
 from .assets import bokeh_library
 from .downloads import print_reply
+from .head_start import HeadStart
 from .host import Panel, synced
 from .painter import Painter, saying
 from .report import write_report
@@ -40,7 +42,13 @@ class Explorer(Reviser):
     _search = synced(traitlets.Bytes())
     _outdated = synced(traitlets.List())
 
-    def __init__(self, analysis: Analysis, parameters: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        analysis: Analysis,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        scoring: HeadStart[SetScores] | None = None,
+    ) -> None:
         self._painter = Painter(self._show, self._update)
         self._pages: dict[str, bytes] = {}
         self._panels: list[Panel] = []
@@ -48,6 +56,7 @@ class Explorer(Reviser):
         super().__init__(
             analysis,
             parameters or {"seed": analysis.seed},
+            scoring=scoring,
             tab=analysis.tab,
             _library=bokeh_library(),
             _cohort=scenes.cohort(studies, views.SECTIONS, studies.endpoints),

@@ -13,6 +13,7 @@ from ..analysis.answers import threshold_scan
 from ..analysis.colouring import map_values
 from ..core import clinical
 from ..core.collection import Collection
+from ..core.enrichment.comparisons import all_genes
 from ..core.errors import InputError
 from ..core.gene_sets import titles_of
 from ..core.prepare.text import count
@@ -64,9 +65,12 @@ def cohort(
 
 
 def search_index(state: Analysis) -> Content:
-    genes = dict.fromkeys(gene for study in state.studies for gene in study.expression.index)
     sets = list(state.scores.names) if state.scores else []
-    return {"genes": list(genes), "sets": sets, "titles": titles_of(state.gene_sets)}
+    return {
+        "genes": all_genes(state.studies).tolist(),
+        "sets": sets,
+        "titles": titles_of(state.gene_sets),
+    }
 
 
 def each_state(subtypes: "Subtypes") -> list["Subtypes"]:

@@ -1,8 +1,9 @@
 """Opening an explorer: on studies, on a result, or on a saved analysis."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -10,13 +11,19 @@ from ..analysis import Analysis, read_analysis
 from ..analysis.state import Sets
 from ..core.arguments import given
 from ..core.collection import Collection
+from ..core.enrichment import score_collection
 from ..core.errors import InputError
 from ..core.maps import Atlas
+from ..core.memory import fewer_collections
 from ..core.study import Study
 from ..core.subtypes import Subtypes, discover
 from ..io import saved
-from .explorer import Explorer
-from .intake import Intake
+from .head_start import HeadStart
+from .results import LABELS
+
+if TYPE_CHECKING:
+    from .explorer import Explorer
+    from .intake import Intake
 
 
 def explore(
@@ -42,7 +49,7 @@ def explore(
     nulls: int | None = None,
     names: Mapping[str, str] | None = None,
     within: Mapping[str, Any] | None = None,
-) -> Explorer | Intake:
+) -> "Explorer | Intake":
     """Open the explorer. It returns at once, and fills each panel as its result arrives.
 
     Parameters
@@ -69,11 +76,13 @@ def explore(
     if gene_sets is not None and not isinstance(gene_sets, Mapping):
         raise InputError("gene_sets maps names to genes. Read a file with cw.read_gene_sets(path).")
     if data is None or isinstance(data, str | Path):
+        from .intake import Intake
+
         return Intake(data, gene_sets=gene_sets, parameters=parameters)
     if isinstance(data, Analysis):
         if parameters or gene_sets or atlas:
             raise InputError("An analysis is shown as it is. Pass the rest to cw.analyse.")
-        return Explorer(data)
+        return _opened(data)
     subtypes = data if isinstance(data, Subtypes) else None
     if isinstance(data, Subtypes):
         if parameters:
@@ -85,17 +94,25 @@ def explore(
         studies = Collection([data] if isinstance(data, Study) else data)
     if atlas is not None and not atlas.studies.index.equals(studies.index):
         raise InputError("The map shows other samples. Build it from these studies, or omit it.")
-    analysis = Analysis(
-        studies,
-        subtypes=subtypes,
-        atlas=atlas,
-        gene_sets=gene_sets or None,
-        seed=parameters.get("seed", 0),
-    )
-    return Explorer(analysis, parameters)
+    # Scores need nothing else, so they use the idle cores while samples are checked.
+    score = partial(score_collection, studies, gene_sets or {})
+    scoring = HeadStart(LABELS["scores"], score) if gene_sets and not (subtypes and atlas) else None
+    try:
+        analysis = Analysis(
+            studies,
+            subtypes=subtypes,
+            atlas=atlas,
+            gene_sets=gene_sets or None,
+            seed=parameters.get("seed", 0),
+        )
+        return _opened(analysis, parameters, scoring=scoring)
+    except BaseException:
+        if scoring:
+            scoring.cancel()
+        raise
 
 
-def reopen(path: str | Path) -> Explorer:
+def reopen(path: str | Path) -> "Explorer":
     """Open what `Explorer.save` wrote, as it was left, without computing it again.
 
     Examples
@@ -108,4 +125,11 @@ def reopen(path: str | Path) -> Explorer:
     """
     analysis = read_analysis(path)
     with saved.opening(path):
-        return Explorer(analysis)
+        return _opened(analysis)
+
+
+@fewer_collections()
+def _opened(analysis: Analysis, *given: Any, **options: Any) -> "Explorer":
+    from .explorer import Explorer  # only now, since it brings Bokeh
+
+    return Explorer(analysis, *given, **options)

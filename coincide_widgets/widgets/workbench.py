@@ -1,12 +1,11 @@
 """An analysis in progress: its settings as traits, and all that users and views can do to it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from types import EllipsisType
 from typing import Any, Self
 
-import joblib
 import numpy as np
 import pandas as pd
 import traitlets
@@ -15,34 +14,22 @@ from traitlets import observe, validate
 from ..analysis import Analysis
 from ..analysis.settings import SETTINGS, settled
 from ..analysis.state import Sets
-from ..analysis.work import seek_subtypes
 from ..core.arguments import given
 from ..core.enrichment import SetScores, score_collection
 from ..core.errors import Cancelled
 from ..core.gene_sets import with_set
 from ..core.maps import Atlas, build_map
-from ..core.maps.build import sketching
 from ..core.normalise import FrozenNormalisation
-from ..core.subtypes import Subtypes, discover, snap
-from ..core.subtypes.result import record_of
-from ..core.subtypes.revisions import carried_over, splits_of
+from ..core.subtypes import Subtypes, snap
+from ..core.subtypes.revisions import splits_of
+from .head_start import HeadStart
 from .host import synced
+from .opening import Opening
 from .results import LABELS, Changes, Results
 from .selection import Selectable
 
-_FEW_CORES = 2
 # A setting can lose what it refers to only through these.
 _UNSETTLING = {"endpoint", "groups", "scores"}
-
-
-def _named_as(found: Subtypes, earlier: Subtypes) -> Subtypes:
-    """With the names that ``earlier`` had, outside any split, where subtypes stay much the same."""
-    splits = splits_of(earlier.parameters)
-    whole = splits[0]["parent"] if splits else earlier.parameters
-    if not whole.get("names"):
-        return found
-    named = discover(earlier.studies, **whole) if splits else earlier
-    return found.rename(carried_over(whole["names"], record_of(named), record_of(found)))
 
 
 def _axis(subtypes: Subtypes) -> tuple[bool, int]:
@@ -61,12 +48,23 @@ class Workbench(Selectable):
     inputs: Any = traitlets.Dict()
     _stopped = synced(traitlets.Bool())
 
-    def __init__(self, analysis: Analysis, parameters: Mapping[str, Any], **traits: Any) -> None:
-        """Show ``analysis``, and compute what it lacks with these arguments of `discover`."""
+    def __init__(
+        self,
+        analysis: Analysis,
+        parameters: Mapping[str, Any],
+        *,
+        scoring: HeadStart[SetScores] | None = None,
+        **traits: Any,
+    ) -> None:
+        """Show ``analysis``, and compute what it lacks with these arguments of `discover`.
+
+        ``scoring`` has begun on its gene sets.
+        """
         self._threshold_chosen = False
         self._raised: list[Exception] = []
         self._wanted_sets = analysis.gene_sets
         self._opened = False
+        self._scoring = scoring
         super().__init__(analysis, **traits)
         self._results = Results(self._jobs, self._adopt_result, self._explain)
         with self._lock:
@@ -81,38 +79,14 @@ class Workbench(Selectable):
             self._update()
 
     def _start(self, parameters: Mapping[str, Any], before: Analysis | None = None) -> None:
-        """``before`` lends its map's settings, and its names to subtypes that persist."""
-        given, studies = self._analysis, self.studies
+        given, opening = self._analysis, Opening(self._analysis, parameters, before)
         self._sketch: Atlas | None = None  # the first map, while it settles
-        drawn, earlier = before and before.atlas, before and before.discovery
-
-        def find(_: Changes) -> Changes:
-            found, why_none = seek_subtypes(studies, parameters)
-            if found is None:
-                return {"missing": {"discovery": why_none}}
-            return {"discovery": _named_as(found, earlier) if earlier else found}
-
-        def after_discovery(work: Callable[[], Changes]) -> Callable[[Changes], Changes]:
-            def patiently(_: Changes) -> Changes:
-                # With few cores, sharing them would only delay the first live panel.
-                if joblib.cpu_count() <= _FEW_CORES:
-                    self._jobs.wait("discovery")
-                return work()
-
-            return patiently
-
-        def draw_map() -> Changes:
-            usual = {"seed": given.seed, "preset": parameters.get("preset")}
-            with sketching(self._show_sketch):
-                return {"atlas": build_map(studies, **(drawn.parameters if drawn else usual))}
-
-        compute = self._results.compute
         if given.discovery is None:
-            compute("discovery", {}, find)
+            self._results.compute("discovery", {}, lambda _: opening.find())
         if given.atlas is None:
-            compute("atlas", {}, after_discovery(draw_map))
+            self._results.compute("atlas", {}, lambda _: opening.draw_map(self._show_sketch))
         if given.scores is None and (sets := given.gene_sets):
-            compute("scores", {}, after_discovery(lambda: self._score(sets)))
+            self._results.compute("scores", {}, lambda _: self._score(sets))
 
     # What the screen shows, as data
 
@@ -184,6 +158,7 @@ class Workbench(Selectable):
     def cancel(self) -> None:
         """Stop the work in progress; `resume` takes it up again."""
         self._stopped = self._jobs.cancel()
+        self._drop_head_start()
 
     def resume(self) -> None:
         with self._lock:
@@ -251,6 +226,7 @@ class Workbench(Selectable):
             gone: dict[str, Any] = dict.fromkeys(["discovery", "subtypes", "atlas", "scores"])
             self._analysis = replace(before, studies=studies, gene_sets=self.gene_sets, **gone)
             self._threshold_chosen = False
+            self._drop_head_start()
             self._publish(regrouped=True)
             self._start(self._parameters, before)
 
@@ -262,6 +238,7 @@ class Workbench(Selectable):
         """Score these gene sets in place of the present ones, which stay if that fails."""
         with self._lock:
             self._wanted_sets = sets
+            self._drop_head_start()
             self._results.compute("scores", {}, lambda _: self._score(sets))
 
     def save(self, path: str | Path) -> Path:
@@ -294,7 +271,17 @@ class Workbench(Selectable):
         self._jobs.meanwhile(publish)
 
     def _score(self, sets: Sets) -> Changes:
-        return {"gene_sets": sets, "scores": score_collection(self.studies, sets)}
+        with self._lock:
+            begun, self._scoring = self._scoring, None
+        scores = begun.result() if begun else score_collection(self.studies, sets)
+        return {"gene_sets": sets, "scores": scores}
+
+    def _drop_head_start(self) -> None:
+        """For when the job that was to take it over may never run."""
+        with self._lock:
+            begun, self._scoring = self._scoring, None
+        if begun:
+            begun.cancel()
 
     def _adopt_result(self, fields: Changes) -> None:
         if (found := fields.get("discovery")) is None:

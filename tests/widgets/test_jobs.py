@@ -6,6 +6,10 @@ import pytest
 from ipywidgets.widgets.widget import _instances
 
 import coincide_widgets as cw
+from coincide_widgets.core.cohort.alignment import Alignment
+from coincide_widgets.core.memory import fewer_collections
+from coincide_widgets.core.progress import stage
+from coincide_widgets.widgets import start
 from coincide_widgets.widgets.jobs import Jobs, Worker
 
 
@@ -66,3 +70,41 @@ def test_an_explorer_keeps_its_data_only_while_referenced_or_shown(shown):
             comm.handle_msg({"content": {"data": update}})
     assert is_freed(studies)
     assert model not in _instances
+
+
+def test_scores_begun_before_the_widget_can_be_cancelled_and_resumed(small, monkeypatch):
+    stopped = threading.Event()
+
+    def endless(*_):
+        try:
+            with stage("Scoring") as advance:
+                while not stopped.wait(0.01):
+                    advance(0.5)
+        finally:
+            stopped.set()
+
+    monkeypatch.setattr(start, "score_collection", endless)
+    app = cw.explore(small, gene_sets={"some": list(small.shared_genes[:20])})
+    app.cancel()
+    assert stopped.wait(30)
+    assert app.wait().analysis.scores is None
+    app.resume()
+    assert app.scores.names == ("some",)
+    app.close()
+
+
+def test_the_map_and_the_subtypes_fit_one_alignment(small, monkeypatch):
+    fits, fit = [], Alignment.fit
+    monkeypatch.setattr(Alignment, "fit", lambda *given: fits.append(given) or fit(*given))
+    app = cw.explore(cw.Collection(small)).wait()
+    assert len(fits) == 1
+    app.close()
+
+
+def test_the_last_of_overlapping_blocks_restores_the_collector():
+    usual, first, second = gc.get_threshold(), fewer_collections(), fewer_collections()
+    first.__enter__()
+    with second:
+        first.__exit__(None, None, None)
+        assert gc.get_threshold()[0] > 10_000
+    assert gc.get_threshold() == usual

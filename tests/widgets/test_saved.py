@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import coincide_widgets as cw
-from coincide_widgets.widgets import views, workbench
+from coincide_widgets.widgets import opening, views, workbench
 from tests.data.saved.make import shown
 from tests.saved.files import edited
 from tests.widgets.driver import unpack
@@ -16,8 +16,9 @@ KEPT = Path(__file__).parents[1] / "data" / "saved"
 
 @pytest.fixture
 def no_recomputing(monkeypatch):
-    for name in ("seek_subtypes", "build_map", "score_collection"):
-        monkeypatch.setattr(workbench, name, None)
+    for name in ("seek_subtypes", "build_map"):
+        monkeypatch.setattr(opening, name, None)
+    monkeypatch.setattr(workbench, "score_collection", None)
 
 
 def test_an_analysis_reopens_as_it_was_left(app, tmp_path, no_recomputing):

@@ -14,7 +14,8 @@ def falling_order(cdf: np.ndarray) -> np.ndarray:
     genes = cdf.shape[1]
     # Sorting the value and the gene packed in one integer is far faster than a stable argsort.
     bits = genes.bit_length()
-    keys = (cdf * -(2.0 ** (62 - bits))).astype(np.int64)
+    keys = np.empty(cdf.shape, np.int64)
+    np.multiply(cdf, -(2.0 ** (62 - bits)), out=keys, casting="unsafe")
     keys <<= bits
     keys |= np.arange(genes)
     keys.sort(axis=1)
@@ -25,7 +26,7 @@ def falling_order(cdf: np.ndarray) -> np.ndarray:
 def rank_genes(cdf: np.ndarray) -> np.ndarray:
     """Each gene's place in `falling_order`."""
     places = np.empty(cdf.shape, place_type(cdf.shape[1]))
-    _invert(falling_order(np.ascontiguousarray(cdf)), places)
+    _invert(falling_order(cdf), places)
     return places
 
 

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels import kernel
+from ..kernels import aligned_zeros, kernel
 from .forces import attraction, gridded_repulsion, repulsion
 
 ALL_PAIRS_LIMIT = 6_000
+PER_CACHE_LINE = 16  # rows are padded to this, so that each starts on one
 
 
 class Descent:
@@ -19,8 +20,10 @@ class Descent:
     def __init__(self, start: np.ndarray, affinities: Any, longest_step: float | None) -> None:
         points = np.array(start.T, float, order="C")
         self._motion = points, np.zeros_like(points), np.ones_like(points)
-        self._rounded = points.astype(np.float32)
-        self._push, self._pull = np.empty((2, *points.shape), np.float32)
+        width = -(-len(start) // PER_CACHE_LINE) * PER_CACHE_LINE
+        self._rounded, self._push = (aligned_zeros(2, width, np.float32) for _ in range(2))
+        self._rounded[:, : len(start)] = points
+        self._pull = np.empty(points.shape, np.float32)
         self._links = (
             affinities.indptr.astype(np.uint64),
             affinities.indices.astype(np.uint32),
@@ -35,11 +38,12 @@ class Descent:
     def advance(self, steps: int, *, exaggeration: float, momentum: float, rate: float) -> None:
         pace = float(exaggeration), float(momentum), float(rate), self._longest
         state = self._rounded, self._push, self._pull, self._links, self._motion, pace
-        if self._rounded.shape[1] <= ALL_PAIRS_LIMIT:
+        n = len(self._pull[0])
+        if n <= ALL_PAIRS_LIMIT:
             _steps(steps, 0.0, *state)
             return
         for _ in range(steps):
-            self._push[0], self._push[1], total = gridded_repulsion(*self._rounded)
+            self._push[0, :n], self._push[1, :n], total = gridded_repulsion(*self._rounded[:, :n])
             _steps(1, total, *state)
 
 
@@ -59,7 +63,7 @@ def _steps(
     exaggeration, momentum, rate, longest = pace
     n = points.shape[1]
     for _ in range(count):
-        total = given_total if given_total else repulsion(rounded, push)
+        total = given_total if given_total else repulsion(rounded, n, push)
         attraction(rounded, links, pull)
         for axis in range(2):
             for i in range(n):

@@ -17,7 +17,7 @@ def attraction(
 ) -> None:
     """Fill in each point's ``pull``, from the three arrays of the sparse affinities."""
     starts, neighbours, weights = links
-    for i in range(points.shape[1]):
+    for i in range(pull.shape[1]):
         along_x = along_y = np.float32(0)
         for entry in range(starts[i], starts[i + 1]):
             j = neighbours[entry]
@@ -29,14 +29,14 @@ def attraction(
 
 
 @kernel(fastmath=True, error_model="numpy")
-def repulsion(points: np.ndarray, push: np.ndarray) -> float:
-    """Fill in each point's ``push`` over all pairs, and give the total that it is relative to.
+def repulsion(points: np.ndarray, n: int, push: np.ndarray) -> float:
+    """Fill in ``push`` over all pairs of ``n`` points, and give the total that it is a part of.
 
     The inner loop vectorises, so for thousands of points it beats a tree.
     """
     total = 0.0
     one = np.float32(1)
-    for i in range(points.shape[1]):
+    for i in range(n):
         along_x = along_y = closeness = np.float32(0)
         here_x, here_y = points[0, i], points[1, i]
         for j in range(i):

@@ -1,6 +1,7 @@
 """Does a map show biology or batch?"""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -27,8 +28,6 @@ class Quality(Result):
         with the study (lower is better). ``pnmi`` is NaN without a phenotype.
     cnmi
         The mean of ``pnmi`` and ``1 - enmi``: the score to maximise.
-    adjusted_pnmi
-        ``pnmi`` corrected for chance, which does not reward many small clusters.
     enmi_within_phenotypes
         ``enmi`` among patients of one phenotype, averaged by their numbers. It stays low when
         studies merely specialise in different phenotypes.
@@ -40,10 +39,17 @@ class Quality(Result):
     pnmi: float
     enmi: float
     cnmi: float
-    adjusted_pnmi: float
     enmi_within_phenotypes: float
     patients: int
     warning: str
+    _codes: tuple[np.ndarray, np.ndarray]  # those patients' phenotypes and clusters
+
+    @cached_property
+    def adjusted_pnmi(self) -> float:
+        """``pnmi`` corrected for chance, which does not reward many small clusters."""
+        from sklearn.metrics import adjusted_mutual_info_score
+
+        return np.nan if np.isnan(self.pnmi) else adjusted_mutual_info_score(*self._codes)
 
     def headline(self) -> str:
         against = f"{self.phenotype} and study" if self.phenotype else "study"
@@ -105,15 +111,13 @@ def judge(clusters: np.ndarray, studies: Collection, phenotype: Phenotype) -> Qu
     known = codes >= 0
     present, sizes = np.unique(codes[known], return_counts=True)
     pnmi, enmi, cnmi = three_scores(clusters, codes, origin)
-    adjusted = within = np.nan
+    within = np.nan
     if len(present) > 1:
-        from sklearn.metrics import adjusted_mutual_info_score
-
-        adjusted = adjusted_mutual_info_score(codes[known], clusters[known])
         each = [nmi(clusters[codes == code], origin[codes == code]) for code in present]
         within = float(np.average(each, weights=sizes))
     warning = _warning(name, pnmi, enmi, clusters, origin)
-    return Quality(name, pnmi, enmi, cnmi, adjusted, within, int(known.sum()), warning)
+    pairs = codes[known], clusters[known]
+    return Quality(name, pnmi, enmi, cnmi, within, int(known.sum()), warning, pairs)
 
 
 def _warning(name: str, pnmi: float, enmi: float, clusters: np.ndarray, origin: np.ndarray) -> str:
