@@ -54,3 +54,13 @@ def test_a_unit_slides_onto_its_groups_unless_it_has_only_one():
     moves = slides(points, labels, units)
     assert moves[0, 0] - moves[1, 0] == pytest.approx(2, abs=0.25)
     assert not moves[2].any()
+
+
+def test_the_signs_of_the_axes_change_nothing():
+    points, units = np.random.default_rng(0).normal(size=(200, 6)), np.arange(200) % 3
+    points[:80, 0] += 12
+    first, second = (
+        list(separate_groups(own, units, np.random.default_rng(0))) for own in (points, -points)
+    )
+    assert first
+    np.testing.assert_array_equal(first, second)

@@ -114,7 +114,8 @@ def _next_cut(
         gains = np.where(((both >= FEWEST_IN_A_UNIT).sum(axis=1) >= 2).all(axis=0), step * gains, 0)
         if gains.max() > highest:
             highest, parted = gains.max(), np.zeros(len(points), bool)
-            parted[rows] = sides[:, gains.argmax()]
+            # An axis's sign is an accident of rounding, so it must not decide which side is new.
+            parted[rows] = sides[:, gains.argmax()] != sides[0, gains.argmax()]
     return parted
 
 
