@@ -4,6 +4,7 @@ Each constant is moved down and up in turn. For each disease, the setting that d
 other six, whole and uneven, is scored on it. ``python -m benchmarks.constants`` prints those.
 """
 
+from contextlib import ExitStack
 from importlib import import_module
 from unittest.mock import patch
 
@@ -15,13 +16,14 @@ from . import uneven
 from .levels import LABELLED, labelled
 
 SEEDS = 3
+# A constant is named in each module that has imported it.
 TRIED = {
     "cohort.genes.MOST": (500, 2000),
     "cohort.genes.SPREAD_POWER": (2, 6),
     "cohort.factors.TAMING": (0.25, 0.75),
     "cohort.factors.OWN_AXES": (6, 15),
     "cohort.factors.EMPHASIS": (0.25, 0.75),
-    "cohort.alignment.AXES": (12, 20),
+    "cohort.alignment.AXES subtypes.levels.AXES": (12, 20),
     "cohort.alignment.MAKE_UP_AXES": (9, 15),
     "cohort.alignment.LEAST_SCALE": (0.0, 1.25),
     "cohort.make_up.NEEDED": (0.0, 5.0),
@@ -35,7 +37,7 @@ TRIED = {
     "subtypes.candidates.MAIN": (0.3, 0.85),
     "subtypes.levels.SOLID": (0.7, 0.85),
     "subtypes.levels.FIRM": (0.8, 0.95),
-    "subtypes.levels.SEVERAL": (2, 4),
+    "cohort.make_up.SEVERAL subtypes.levels.SEVERAL": (2, 4),
     "subtypes.levels.LEAST_Z": (2.0, 3.5),
     "subtypes.levels.LEAST_DEPTH": (0.55, 0.85),
 }
@@ -60,10 +62,12 @@ def scores():
 
 def main():
     tried = {"defaults": scores()}
-    for path, values in TRIED.items():
-        module, _, name = f"coincide_widgets.core.{path}".rpartition(".")
+    for paths, values in TRIED.items():
         for value in values:
-            with patch.object(import_module(module), name, value):
+            with ExitStack() as stack:
+                for path in paths.split():
+                    module, _, name = f"coincide_widgets.core.{path}".rpartition(".")
+                    stack.enter_context(patch.object(import_module(module), name, value))
                 tried[f"{name}={value}"] = scores()
     runs = pd.concat(tried, names=["setting"])
     means = runs.groupby(["setting", "kind"], sort=False).mean()

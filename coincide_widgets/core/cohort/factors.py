@@ -1,6 +1,7 @@
 """A few axes that sum up all studies, each on the genes that it has (probabilistic PCA)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -52,7 +53,7 @@ class Factors:
         ratio = cells / len(values) ** 2
         return cls(model.loadings, model.noise, float(model.noise * (ratio + 2 * np.sqrt(ratio))))
 
-    @property
+    @cached_property
     def emphasis(self) -> np.ndarray:
         """How much each axis counts in a distance: halfway between equally and by its size."""
         squares = (self.loadings**2).sum(axis=0)

@@ -1,6 +1,6 @@
 """The one rule that gives a sample a group, or a reason for none."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cache
@@ -16,6 +16,7 @@ LEAST_FIT = 0.01
 LEAST_TELLING = 0.8
 FAINTER = 0.22  # another platform may show a subtype this much fainter, as an SD
 TRIALS = 1500
+SCALES = np.geomspace(0.02, 1, 18)
 # Of a new cohort along each axis, in SDs of patients: on a known platform, and on an unknown one.
 PLATFORM_OFFSET = (0.4, 0.8)
 
@@ -126,10 +127,7 @@ class Rule:
         short = (reached - usual[:, 0]) / np.maximum(spread[:, 0], FAINTER * usual[:, 0])
         fit = 1 - ndtr(-np.minimum(((scores - usual) / spread).min(axis=1), short)) ** 2
 
-        @cache
-        def rehearsed(genes: bytes, blur: float) -> tuple[float, float]:
-            return self._rehearse(reference, np.frombuffer(genes, bool), blur)
-
+        rehearsed = self._rehearsal(reference)
         platforms = [(study.present.tobytes(), study.blur.tolist()) for study in studies]
         telling, sharpness = np.transpose(
             [rehearsed(genes, blur) for genes, blurs in platforms for blur in blurs]
@@ -144,42 +142,50 @@ class Rule:
         reason = np.select(list(refusals.values()), list(refusals), Reason.NONE).astype(np.int8)
         return Calls(closest, reason, fit, confidence, viewed @ unit(self.groups.means).T)
 
-    def _rehearse(
-        self, reference: Reference, present: np.ndarray, blur: float
-    ) -> tuple[float, float]:
-        """Call simulated patients as these genes and this platform would show them.
+    def _rehearsal(self, reference: Reference) -> Callable[[bytes, float], tuple[float, float]]:
+        """Calls simulated patients as a platform's genes (a mask's bytes) and blur would show them.
 
-        Gives how well their groups are told apart, as a share of what all genes would do; and
+        It gives how well their groups are told apart, as a share of what all genes would do; and
         the scale at which closeness gives honest chances.
         """
-        from scipy.special import log_softmax
-
         groups, factors, count = self.groups, reference.factors, len(self.codes)
         if count == 1:
-            return 1.0, 1.0
+            return lambda genes, blur: (1.0, 1.0)
         truth = np.arange(TRIALS) % count
-        own, noise, offset = np.random.default_rng(0).normal(size=(3, TRIALS, len(groups.within)))
+        own, noise, offset = _draws(len(groups.within))
         points = (
             groups.means[truth] + own @ np.linalg.cholesky(groups.within).T
         ) / factors.emphasis
         points /= np.sqrt(np.mean(points**2))
 
-        def closeness(points: np.ndarray, genes: np.ndarray, blur: float) -> np.ndarray:
+        def closeness(genes: np.ndarray, blur: float) -> Iterator[np.ndarray]:
+            """Of the patients themselves, and then of a cohort that its platform has moved."""
             own = reference.seen(genes, blur)
-            gram = own.loadings.T @ own.loadings
+            gram, inverse = own.loadings.T @ own.loadings, own.inverse(np.ones(genes.sum(), bool))
             variance = factors.noise + blur * np.mean(reference.weights[genes] ** 2)
-            root = np.linalg.cholesky(gram * variance + 1e-9 * np.eye(len(gram)))
-            seen = (points @ gram + noise @ root.T) @ own.inverse(np.ones(genes.sum(), bool))
-            return groups.closeness(factors.view(seen))
+            errors = noise @ np.linalg.cholesky(gram * variance + 1e-9 * np.eye(len(gram))).T
+            for cohort in points, points + PLATFORM_OFFSET[bool(blur)] * offset:
+                yield groups.closeness(factors.view((cohort @ gram + errors) @ inverse))
 
-        def skill(genes: np.ndarray, blur: float) -> float:
-            return np.mean(closeness(points, genes, blur).argmax(axis=1) == truth) - 1 / count
+        def skill(seen: np.ndarray) -> float:
+            return np.mean(seen.argmax(axis=1) == truth) - 1 / count
 
-        telling = skill(present, blur) / max(skill(np.ones_like(present), 0), TINY)
-        seen = closeness(points + PLATFORM_OFFSET[bool(blur)] * offset, present, blur)
-        scales = np.geomspace(0.02, 1, 18)
-        chances = log_softmax(scales[:, None, None] * seen, axis=2)[:, np.arange(TRIALS), truth]
-        return telling, float(scales[chances.sum(axis=1).argmax()])
+        most = max(skill(next(closeness(np.ones(len(reference.genes), bool), 0))), TINY)
+
+        @cache
+        def rehearsed(genes: bytes, blur: float) -> tuple[float, float]:
+            plain, moved = closeness(np.frombuffer(genes, bool), blur)
+            behind = moved.T - moved.max(axis=1)
+            rivals = np.log(np.exp(SCALES[:, None, None] * behind).sum(axis=1)).sum(axis=1)
+            chances = SCALES * behind[truth, np.arange(TRIALS)].sum() - rivals
+            return skill(plain) / most, float(SCALES[chances.argmax()])
+
+        return rehearsed
+
+
+@cache
+def _draws(axes: int) -> np.ndarray:
+    return np.random.default_rng(0).normal(size=(3, TRIALS, axes))
 
 
 def _strength(reference: Reference, study: Placed) -> np.ndarray:
