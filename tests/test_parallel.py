@@ -1,7 +1,7 @@
 import gc
 import time
 from concurrent.futures import ThreadPoolExecutor
-from threading import get_ident
+from threading import Barrier, get_ident
 
 import joblib
 import numpy  # noqa: F401 (it loads BLAS)
@@ -52,3 +52,36 @@ def test_tasks_that_fill_the_cores_start_no_threads_of_their_own():
         return set(run_tasks(get_ident, [()] * 4, "Within")) == {get_ident()}
 
     assert all(list(run_tasks(stays, [()] * joblib.cpu_count(), "Counting")))
+
+
+@pytest.mark.parametrize(
+    ("settings", "threads"),
+    [({"n_jobs": 1}, 1), ({"backend": "sequential"}, 1), ({"n_jobs": 3}, 3)],
+)
+def test_joblibs_settings_decide_the_number_of_threads(settings, threads):
+    together = Barrier(threads, timeout=20)
+
+    def meet(number):
+        together.wait()
+        return number, get_ident()
+
+    with joblib.parallel_config(**settings):
+        numbers, idents = zip(*run_tasks(meet, [(n,) for n in range(6)], "Meeting"), strict=True)
+    assert numbers == tuple(range(6))
+    assert len(set(idents)) == threads
+
+
+def test_a_failed_task_raises_and_the_rest_are_dropped():
+    begun = []
+
+    def fail(number):
+        begun.append(number)
+        time.sleep(0.01)
+        return 1 / number
+
+    with joblib.parallel_config(n_jobs=2), pytest.raises(ZeroDivisionError):
+        list(run_tasks(fail, [(n,) for n in range(1000)], "Dividing"))
+    time.sleep(0.1)
+    seen = len(begun)
+    time.sleep(0.1)
+    assert len(begun) == seen < 1000

@@ -1,16 +1,17 @@
-"""Parallel work through joblib: threads by default, any backend that the caller configures."""
+"""Parallel work: threads by default, or any joblib backend that the caller configures."""
 
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import cache
+from functools import cache, partial
+from itertools import starmap
+from multiprocessing.pool import ThreadPool
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
-from joblib.parallel import get_active_backend
+from joblib.parallel import SequentialBackend, ThreadingBackend, get_active_backend
 from threadpoolctl import ThreadpoolController
 
 from .progress import reporting, stage
@@ -29,12 +30,14 @@ def run_tasks(
     Work can only be stopped between tasks, so each should take under a second. A task that
     draws random numbers carries its own seed, which makes results independent of the workers.
     """
-    _, configured_jobs = get_active_backend()
-    pool = Parallel(n_jobs=configured_jobs or -1, prefer="threads", return_as="generator")
     # With a task for every core, pools within the tasks would only add threads and their memory.
-    alone = len(tasks) >= cpu_count()
+    quietly = partial(_quietly, function, len(tasks) >= cpu_count())
     with stage(label) as advance, _one_blas_thread():
-        results = pool(delayed(_quietly)(function, task, alone) for task in tasks)
+        if getattr(get_active_backend(prefer="threads")[0], "uses_threads", False):
+            results = on_threads(quietly, tasks)
+        else:
+            pool = Parallel(n_jobs=get_active_backend()[1] or -1, return_as="generator")
+            results = pool(delayed(quietly)(*task) for task in tasks)
         try:
             for done, result in enumerate(results, start=1):
                 advance(done / len(tasks))
@@ -46,16 +49,22 @@ def run_tasks(
 
 
 def on_threads(
-    function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], *, most: int
-) -> list[T]:
-    """For brief tasks that write into shared arrays, and so stay here whatever the backend."""
-    _, configured_jobs = get_active_backend()
-    allowed = configured_jobs if (configured_jobs or 0) > 0 else cpu_count()
-    pool = ThreadPoolExecutor(min(most, allowed))
-    try:
-        return list(pool.map(lambda task: function(*task), tasks))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], *, most: int | None = None
+) -> Generator[T, None, None]:
+    """`run_tasks` on this machine, whatever the backend, on as many threads as joblib would use.
+
+    joblib's own threads are polled every 10 ms, which is longer than many tasks take.
+    """
+    backend, configured_jobs = get_active_backend()
+    if not isinstance(backend, SequentialBackend):
+        backend = ThreadingBackend()
+    count = min(backend.effective_n_jobs(configured_jobs or -1), len(tasks), most or len(tasks))
+    if count <= 1:
+        yield from starmap(function, tasks)
+        return
+    # Unlike an executor's, this pool's threads do not hold up an interrupted program's exit.
+    with ThreadPool(count) as pool:
+        yield from pool.imap(lambda task: function(*task), tasks)
 
 
 class _OneBlasThread:
@@ -115,7 +124,7 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def _quietly(function: Callable[..., T], task: tuple[Any, ...], alone: bool) -> T:
+def _quietly(function: Callable[..., T], alone: bool, *task: Any) -> T:
     within = parallel_config(backend="sequential") if alone else nullcontext()
     with reporting(lambda label, fraction: None), within:
         return function(*task)

@@ -262,7 +262,7 @@ def _regular_matrix(
             values[:, rows] = tensor.to_numpy().T
         return batch.select(worded)
 
-    words = on_threads(parse, blocks, most=_MOST_PARSERS)
+    words = list(on_threads(parse, blocks, most=_MOST_PARSERS))
     if any(batch is None for batch in words):
         return None
     frame, texts = pd.DataFrame(values.T, columns=numeric, copy=False), pa.Table.from_batches(words)
