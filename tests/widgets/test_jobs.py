@@ -93,10 +93,10 @@ def test_scores_begun_before_the_widget_can_be_cancelled_and_resumed(small, monk
     app.close()
 
 
-def test_the_map_and_the_subtypes_fit_one_alignment(small, monkeypatch):
+def test_the_map_and_the_subtypes_fit_one_alignment(monkeypatch):
     fits, fit = [], Alignment.fit
     monkeypatch.setattr(Alignment, "fit", lambda *given: fits.append(given) or fit(*given))
-    app = cw.explore(cw.Collection(small)).wait()
+    app = cw.explore(cw.simulate.collection([40, 50, 45], genes=400)).wait()
     assert len(fits) == 1
     app.close()
 
