@@ -16,7 +16,7 @@ from ..prepare.text import some
 from ..shuffling import Cumulants
 from ..study import Study
 
-VALUES_AT_ONCE = 50_000  # so that their powers stay in the processor's cache
+GENES_AT_ONCE, SAMPLES_AT_ONCE = 512, 96  # so that their powers stay in the processor's cache
 
 
 class Comparisons(NamedTuple):
@@ -124,13 +124,14 @@ def _in_study(
 
 def _power_sums(values: np.ndarray, members: np.ndarray) -> np.ndarray:
     """Powers 1 to 4 × sides × genes, about each gene's first value so that little cancels."""
-    sums = np.empty((4, len(members), len(values)))
-    step = max(VALUES_AT_ONCE // values.shape[1], 1)
-    for first in range(0, len(values), step):
-        block = slice(first, first + step)
-        shifted = values[block] - values[block, :1]
-        power = shifted.copy(order="K")
-        for total in sums:
-            total[:, block] = members @ power.T
-            power *= shifted
+    sums = np.zeros((4, len(members), len(values)))
+    for first in range(0, len(values), GENES_AT_ONCE):
+        genes = slice(first, first + GENES_AT_ONCE)
+        for start in range(0, values.shape[1], SAMPLES_AT_ONCE):
+            samples = slice(start, start + SAMPLES_AT_ONCE)
+            shifted = values[genes, samples] - values[genes, :1]
+            power = shifted.copy(order="K")
+            for total in sums:
+                total[:, genes] += members[:, samples] @ power.T
+                power *= shifted
     return sums
