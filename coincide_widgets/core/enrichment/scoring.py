@@ -79,11 +79,13 @@ def score_collection(
     genes = all_genes(studies)
     membership.require_overlap(genes)
 
-    by_sample = np.full((len(studies.index), len(membership.names)), np.nan, np.float32)
+    # Filled as the studies come, since first touching this much memory takes a while.
+    by_sample = np.empty((len(studies.index), len(membership.names)), np.float32)
     measured = np.zeros((len(studies), len(membership.names)), np.int32)
     ranked_genes = np.zeros(len(studies), np.int32)
     samples = np.bincount(studies.study_codes, minlength=len(studies))
     too_few = samples < (MIN_SAMPLES if method == "gsva" else 0)
+    by_sample[too_few[studies.study_codes]] = np.nan
     tables = {code: study.expression for code, study in enumerate(studies) if not too_few[code]}
     with stage("Scoring gene sets") as advance:
         done = 0
@@ -95,6 +97,7 @@ def score_collection(
         with reporting(hold):
             for code, found in _score_each(tables, membership, parameters):
                 rows = slice(*np.searchsorted(studies.study_codes, [code, code + 1]))
+                by_sample[rows, ~found.scored] = np.nan
                 by_sample[rows, slice(None) if found.scored.all() else found.scored] = found.scores
                 measured[code], ranked_genes[code] = found.sizes, found.ranked_genes
                 done += samples[code]
