@@ -115,9 +115,13 @@ class Page(Form[Workbench]):
         """``function(*args, **kwargs)``, remembered, so that a click does not repeat slow work."""
         return self._state.cache.call(function, *args, **kwargs)
 
+    def holds(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> bool:
+        """Whether `cached` has this answer already."""
+        return self._state.cache.holds(function, *args, **kwargs)
+
     def slowly(self, words: str, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
         """As `cached`, but what is drawn so far shows meanwhile, ending with these ``words``."""
-        if not self._state.cache.holds(function, *args, **kwargs):
+        if not self.holds(function, *args, **kwargs):
             self._show_so_far(words)
         return self.cached(function, *args, **kwargs)
 

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..prepare.text import count
 from ..progress import stage
 from ..result import Result
+from ..together import together
 from .atlas import Atlas
 
 SET_SIZE = 20
@@ -20,6 +21,7 @@ FEWEST_GENES = 5
 MAX_FDR = 0.001
 SUPPORT_FDR = 0.05
 COLUMNS = ["map", "cluster", "other", "patients", "high_up", "up_fdr", "low_down", "down_fdr"]
+_Sets = dict[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -130,13 +132,19 @@ def match(
     notes: list[str] = []
     if shared := [name for name in first.studies.names if name in second.studies.names]:
         notes.append(f"Both maps hold {', '.join(shared)}, so a match is no replication.")
-    sets: dict[str, tuple[str, ...]] = {}
-    tests = []
-    for side, source, target in ("first", first, second), ("second", second, first):
-        own = _cluster_sets(side, source, all_genes(target.studies), size, notes)
-        sets |= own
-        if own and len(target.names) > 1:
-            tests.append(_enrichment(side, source.names, own, target, seed))
+
+    def one_way(
+        side: str, source: Atlas, target: Atlas
+    ) -> tuple[_Sets, list[pd.DataFrame], list[str]]:
+        said: list[str] = []
+        own = _cluster_sets(side, source, all_genes(target.studies), size, said)
+        testable = own and len(target.names) > 1
+        return own, [_enrichment(side, source.names, own, target, seed)] if testable else [], said
+
+    forth, back = together(
+        lambda: one_way("first", first, second), lambda: one_way("second", second, first)
+    )
+    sets, tests, notes = forth[0] | back[0], forth[1] + back[1], notes + forth[2] + back[2]
     table = pd.concat(tests, ignore_index=True) if tests else pd.DataFrame(columns=COLUMNS)
     parameters = {"size": size, "max_fdr": max_fdr, "seed": seed}
     return Matching(first, second, table, sets, parameters, tuple(notes))
@@ -144,7 +152,7 @@ def match(
 
 def _cluster_sets(
     side: str, atlas: Atlas, measured: pd.Index, size: int, notes: list[str]
-) -> dict[str, tuple[str, ...]]:
+) -> _Sets:
     sets = {}
     with stage("Finding each cluster's genes") as advance:
         for code, name in enumerate(atlas.names):
@@ -164,7 +172,7 @@ def _cluster_sets(
 
 
 def _enrichment(
-    side: str, clusters: list[str], sets: dict[str, tuple[str, ...]], target: Atlas, seed: int
+    side: str, clusters: list[str], sets: _Sets, target: Atlas, seed: int
 ) -> pd.DataFrame:
     scores = score_collection(target.studies, sets, max_size=max(map(len, sets.values())))
     enriched = scores.significance(seed=seed).enriched(target.labels)
@@ -189,10 +197,11 @@ def _scores(atlas: Atlas, sets: Mapping[str, Sequence[str]], known: SetScores | 
     if known.studies is atlas.studies:
         return known
     codes = [known.studies.names.index(name) for name in atlas.studies.names]
+    parts = np.split(known.by_sample, np.flatnonzero(np.diff(known.studies.study_codes)) + 1)
     return replace(
         known,
         studies=atlas.studies,
-        by_sample=known.by_sample[known.studies.index.get_indexer(atlas.studies.index)],
+        by_sample=np.vstack([parts[code] for code in codes]) if codes[1:] else parts[codes[0]],
         measured=known.measured[codes],
         ranked_genes=known.ranked_genes[codes],
     )

@@ -10,10 +10,11 @@ from ..cohort.profiles import cluster_means
 from ..cohort.reference import Placed, Reference
 from ..cohort.rule import WORDS, Reason, Rule
 from ..neighbours import cosines, most_correlated, unit_rows
-from ..parallel import one_blas_thread
+from ..parallel import one_blas_thread, run_tasks
 from ..prepare.text import count
 from ..result import Result
 from ..study import Study
+from ..together import together
 from .chart import Chart, most_common
 from .locating import Known, Newcomers
 from .quality import Phenotype
@@ -60,16 +61,17 @@ class Placement(Result):
 def place(chart: Chart, study: Study, *, centre: bool, phenotype: Phenotype) -> Placement:
     """See `Atlas.place`."""
     reference = chart.reference
-    placed = reference.place(study, centre=centre)
-    kinship = chart.studies.signature.judge(study)
-    rows, points = _known_points(chart)
+    ((placed, on_map_genes), (rows, points)), (kinship, regions) = together(
+        lambda: (_new_points(chart, study, centre), _known_points(chart)),
+        lambda: (chart.studies.signature.judge(study), chart.regions),
+    )
     whitening = _whitening(points, chart.codes[rows])
     known = _known(chart, rows, unit_rows(points @ whitening))
-    profiles = unit_rows((_on_map_genes(chart, study, centre) or placed).points @ whitening)
+    profiles = unit_rows(on_map_genes.points @ whitening)
 
-    reason = _reasons(reference, placed, points, chart.regions[rows])
+    reason = _reasons(reference, placed, points, regions[rows])
     # A subtype that the map lacks shows faintly on its axes, and has no close neighbours.
-    strength = _strength(placed.points, points, chart.regions[rows])
+    strength = _strength(placed.points, points, regions[rows])
     short = strength * _likeness(profiles, known.profiles) < LEAST_REACH
     reason[short & (reason == Reason.NONE)] = Reason.MISFIT
     reason[kinship.verdict == OTHER] = Reason.OTHER_DISEASE
@@ -123,13 +125,15 @@ def _reasons(
     return reason
 
 
-def _on_map_genes(chart: Chart, study: Study, centre: bool) -> Placed | None:
-    """The samples as the genes that drew the map show them, if they have enough of those."""
+def _new_points(chart: Chart, study: Study, centre: bool) -> tuple[Placed, Placed]:
+    """The samples as all genes show them; and as those that drew the map do, if enough."""
+    placed = chart.reference.place(study, centre=centre)
     genes = pd.Index(chart.genes).intersection(chart.reference.genes)
     own = study.expression.index.str.upper().isin(genes.str.upper())
     if own.sum() < ENOUGH_MAP_GENES:
-        return None
-    return chart.reference.place(study._with(expression=study.expression[own]), centre=centre)
+        return placed, placed
+    fewer = study._with(expression=study.expression[own])
+    return placed, chart.reference.place(fewer, centre=centre)
 
 
 def _whitening(points: np.ndarray, clusters: np.ndarray) -> np.ndarray:
@@ -162,17 +166,24 @@ def _known_points(chart: Chart) -> tuple[np.ndarray, np.ndarray]:
     """The drawn samples that the reference can show, as rows of the index, and their points."""
     alignment, reference = align(chart.studies), chart.reference
     panel, studies = alignment.panel, chart.studies
-    rows, points = [], []
+    rows, tasks = [], []
     for name, baseline, scale in zip(
         panel.names, alignment.baselines, alignment.scales, strict=True
     ):
         own = np.flatnonzero(studies.study_codes == studies.names.index(name))
-        expression = studies[name].expression
-        values = expression.to_numpy()[expression.index.get_indexer(panel.genes)].T
         rows.append(own[chart.drawn[own]])
-        points.append(reference.against(values[chart.drawn[own]], baseline, scale).points)
+        tasks.append((reference, studies[name], chart.drawn[own], baseline, scale))
+    points = list(run_tasks(_points, tasks, "Placing the known patients"))
     order = np.argsort(np.concatenate(rows))
     return np.concatenate(rows)[order], np.vstack(points)[order]
+
+
+def _points(
+    reference: Reference, study: Study, drawn: np.ndarray, baseline: np.ndarray, scale: np.ndarray
+) -> np.ndarray:
+    rows = study.expression.index.get_indexer(reference.genes)
+    values = study.expression.to_numpy().T.take(rows, axis=1)
+    return reference.against(values if drawn.all() else values[drawn], baseline, scale).points
 
 
 def _known(chart: Chart, rows: np.ndarray, profiles: np.ndarray) -> Known:

@@ -14,6 +14,7 @@ from ..notes import Note
 from ..parallel import one_blas_thread
 from ..prepare.text import count, some
 from ..study import Study
+from ..together import together
 from .classifier import Classifier, Judged
 from .finding import Search
 from .record import Record
@@ -49,12 +50,14 @@ def validate(
     """See `Subtypes.validate`. ``labels`` are those of the record's own patients."""
     if isinstance(study, Collection) and len(study) == 1:
         (study,) = study
-    judged = classifier.judged(study, centre=centre)
+    judged, known_as = together(
+        lambda: classifier.judged(study, centre=centre), lambda: _known_as(record, study)
+    )
     calls = classifier.in_words(study, judged)
     alone = Collection([study])
     if endpoint is not None:
         endpoint = chosen_endpoints(Collection([*record.studies, _apart(study, record)]), endpoint)
-    known_as, notes = _known_as(record, study), list(calls.attrs["notes"])
+    notes = list(calls.attrs["notes"])
     # A failed sample is left out, but a cohort of nothing else must not escape the test that way.
     sound = alone.counted if alone.counted.mean() >= LEAST_FITTING else ~alone.quality["repeat"]
     counted = np.asarray(sound) & known_as.isna().to_numpy()
@@ -71,16 +74,23 @@ def validate(
     markers = pd.DataFrame(columns=list(_MARKERS)).astype(_MARKERS)
     own, agreement = pd.DataFrame(), np.nan
     if (placed := counted & np.isin(judged.reason, _EXPECTED)).sum() >= SMALLEST_COHORT:
-        fitting, groups = study.subset(placed), judged.calls.closest[placed]
-        found = in_group_proportions(classifier.reference, judged.rule, fitting, groups, seed)
-        held_out = HeldOut.of(
-            classifier.reference, judged.rule, fitting, groups=groups, centre=centre
+        fitting, groups = (
+            study if placed.all() else study.subset(placed),
+            judged.calls.closest[placed],
         )
-        replicated, markers = _markers(record.studies, labels, classifier, judged.rule, held_out)
+        reference, rule = classifier.reference, judged.rule
+
+        def tests() -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+            held_out = HeldOut.of(reference, rule, fitting, groups=groups, centre=centre)
+            found = in_group_proportions(reference, rule, fitting, groups, seed)
+            return found, *_markers(record.studies, labels, classifier, rule, held_out)
+
+        (found, replicated, markers), (own, agreement) = together(
+            tests, lambda: _own_clusters(alone, counted, here, seed)
+        )
         names = np.append(classifier.names, "")[judged.rule.codes]
         found = found.set_axis(names)[judged.rule.codes >= 0].join(replicated)
         table = table[["patients"]].join(found)
-        own, agreement = _own_clusters(alone, counted, here, seed)
     table.insert(1, "verdict", _verdicts(table))
     share = float(np.mean(codes[counted] >= 0)) if counted.any() else np.nan
     verdict, why = _verdict(table, judged, calls["reason"], counted)

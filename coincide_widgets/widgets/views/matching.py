@@ -5,6 +5,7 @@ from typing import Literal
 import pandas as pd
 
 from ...core.maps import Atlas, Matching, build_map, match
+from ...core.together import together
 from ...io import read_study
 from ...plots.maps import matched_maps
 from ..page import Page
@@ -21,6 +22,7 @@ def draw(page: Page) -> None:
     others = {key: name for key, name in single.items() if key != first}
     second = page.choice("Second map", others | {_FILE: "From a file"})
     if second != _FILE:
+        _draw_both(page, first, second)
         other = _map_of(page, second)
     elif path := page.file("Expression file"):
         other = page.cached(build_map, page.cached(read_study, path), seed=page.seed)
@@ -56,6 +58,18 @@ def draw(page: Page) -> None:
     if not pairs.empty:
         with page.section("Pathways consistent in both"):
             _draw_pathways(page, matching, pairs)
+
+
+def _draw_both(page: Page, *keys: str) -> None:
+    """Drawing one map keeps only one core busy."""
+    studies = [page.studies[key.removeprefix("study:")] for key in keys if key != _WHOLE]
+    new = [study for study in studies if not page.holds(build_map, study, seed=page.seed)]
+    if len(new) == 2:
+        words = f"Drawing the maps of {new[0].name} and {new[1].name}…"
+        together(
+            lambda: page.slowly(words, build_map, new[0], seed=page.seed),
+            lambda: page.cached(build_map, new[1], seed=page.seed),
+        )
 
 
 def _map_of(page: Page, key: str) -> Atlas:
