@@ -82,14 +82,14 @@ class Collection(Result):
         vars(chosen)["returned"] = tuple(pair for pair in self.returned if pair[0] in names)
         return chosen
 
-    def without(self, name: str) -> "Collection":
+    def without(self, *names: str) -> "Collection":
         """The other studies, with the same verdicts unless a stranger or a repeat might change."""
-        others = self.only(other for other in self.names if other != self[name].name)
-        shares = name in self.duplicates[["study", "other_study"]].to_numpy()
-        if not shares and not self.census.table["stranger"].any():
-            census = self.census.of_samples(self.study_codes != self.names.index(name))
-            pairs = census.pairs[census.pairs["study"] != name].reset_index(drop=True)
-            vars(others)["census"] = replace(census, pairs=pairs)
+        gone, pairs = {self[name].name for name in names}, self.census.pairs
+        others = self.only(name for name in self.names if name not in gone)
+        stays = pairs[["study", "other_study"]].isin(others.names).to_numpy()
+        if (stays[:, 0] == stays[:, 1]).all() and not self.census.table["stranger"].any():
+            census = self.census.of_samples(np.isin(self.names, others.names)[self.study_codes])
+            vars(others)["census"] = replace(census, pairs=pairs[stays[:, 0]])
         return others
 
     def put_back(self, selection: str | np.ndarray | Iterable[tuple[str, str]]) -> "Collection":

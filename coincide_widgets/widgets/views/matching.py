@@ -4,6 +4,7 @@ from typing import Literal
 
 import pandas as pd
 
+from ...core.collection import Collection
 from ...core.maps import Atlas, Matching, build_map, match
 from ...core.together import together
 from ...io import read_study
@@ -62,21 +63,25 @@ def draw(page: Page) -> None:
 
 def _draw_both(page: Page, *keys: str) -> None:
     """Drawing one map keeps only one core busy."""
-    studies = [page.studies[key.removeprefix("study:")] for key in keys if key != _WHOLE]
-    new = [study for study in studies if not page.holds(build_map, study, seed=page.seed)]
+    names = [key.removeprefix("study:") for key in keys if key != _WHOLE]
+    new = [name for name in names if not page.holds(_own_map, page.studies, name, page.seed)]
     if len(new) == 2:
-        words = f"Drawing the maps of {new[0].name} and {new[1].name}…"
+        words = f"Drawing the maps of {new[0]} and {new[1]}…"
         together(
-            lambda: page.slowly(words, build_map, new[0], seed=page.seed),
-            lambda: page.cached(build_map, new[1], seed=page.seed),
+            lambda: page.slowly(words, _own_map, page.studies, new[0], page.seed),
+            lambda: page.cached(_own_map, page.studies, new[1], page.seed),
         )
 
 
 def _map_of(page: Page, key: str) -> Atlas:
     if key == _WHOLE:
         return page.atlas
-    study = page.studies[key.removeprefix("study:")]
-    return page.slowly(f"Drawing the map of {study.name}…", build_map, study, seed=page.seed)
+    name = key.removeprefix("study:")
+    return page.slowly(f"Drawing the map of {name}…", _own_map, page.studies, name, page.seed)
+
+
+def _own_map(studies: Collection, name: str, seed: int) -> Atlas:
+    return build_map(studies.without(*set(studies.names) - {name}), seed=seed)
 
 
 def _draw_pathways(page: Page, matching: Matching, pairs: pd.DataFrame) -> None:
