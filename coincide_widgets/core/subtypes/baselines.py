@@ -19,6 +19,7 @@ from ..study import Study
 from .consensus import MAX_SAMPLES, Consensus, consensus_cluster
 from .genes import meta_rank
 from .own_labels import nearest_centroid
+from .rand_index import adjusted_rand
 
 METHODS = {"raw": "no correction", "bmc": "batch mean centring", "combat": "ComBat"}
 MIN_GENES = 10
@@ -66,11 +67,9 @@ class Concatenation(Result):
 
     def agreement(self, groups: Groups) -> float:
         """The adjusted Rand index with another grouping, over the patients that both assign."""
-        from sklearn.metrics import adjusted_rand_score
-
         codes, _ = group_codes(self.studies, groups)
         both = self.joined & (codes >= 0)
-        return adjusted_rand_score(codes[both], self._codes[both]) if both.any() else np.nan
+        return adjusted_rand(codes[both], self._codes[both]) if both.any() else np.nan
 
     def make_up(self, groups: Groups = "study") -> pd.DataFrame:
         """Patients by cluster and group; the last column holds those in no group."""

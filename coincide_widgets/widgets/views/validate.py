@@ -1,6 +1,5 @@
 """Whether the subtypes hold in a new cohort, or in a loaded study once it is left out."""
 
-from functools import partial
 from pathlib import Path
 
 from ... import figures
@@ -87,11 +86,14 @@ def _show(page: Page, result: Validation) -> None:
         table = result.table.reset_index().rename(columns=lambda name: name.replace("igp", "IGP"))
         page.table(table, "validation", hidden=["IGP_p", "markers_p", "distinct_p"])
         page.text(_READING, "note")
-    if result.survival is not None:
+    if (outcome := result.survival) is not None:
         with page.section(f"Survival in {result.study}"):
-            printed = partial(figures.kaplan_meier, result.survival)
-            page.figure(kaplan_meier(result.survival), "validation_survival", printed=printed)
-            page.text(result.survival.who(), "note")
+            page.figure(
+                kaplan_meier(outcome),
+                "validation_survival",
+                printed=lambda: figures.kaplan_meier(outcome),
+            )
+            page.text(outcome.who(), "note")
     if not result.own_clusters.empty:
         with page.section("Against the cohort's own clusters"):
             page.table(result.own_clusters.reset_index(), "own_clusters")
