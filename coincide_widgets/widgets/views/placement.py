@@ -11,6 +11,7 @@ from ...core.maps import Atlas, Placement, build_map, depletion
 from ...core.notes import of_kind
 from ...core.study import Study
 from ...core.subtypes import Centroids, Subtypes
+from ...core.together import together
 from ...io import read_classifier, read_study
 from ...plots.maps import depletion_curve, placed_samples
 from ..page import Page
@@ -120,4 +121,6 @@ def _draw_samples(page: Page, atlas: Atlas, placement: Placement, table: pd.Data
 
 
 def _map_without(studies: Collection, name: str, parameters: dict[str, Any]) -> Atlas:
-    return build_map(studies.without(name), **parameters)
+    others = studies.without(name)
+    # Placing needs the signature, and drawing leaves a core free for it.
+    return together(lambda: build_map(others, **parameters), lambda: others.signature)[0]
