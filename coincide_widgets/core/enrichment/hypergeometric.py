@@ -1,8 +1,9 @@
 """The exact upper tail of a sum of hypergeometric draws."""
 
-from math import exp, lgamma
+from math import exp
 
 import numpy as np
+from scipy.special import gammaln
 
 from ..kernels import kernel
 from ..parallel import run_tasks
@@ -14,33 +15,43 @@ NEGLIGIBLE = 1e-20
 UNDERFLOW = 1e-305
 
 
-def stratified_tail(found: np.ndarray, urns: np.ndarray) -> np.ndarray:
+def stratified_tail(found: np.ndarray, urns: np.ndarray, label: str = "Testing") -> np.ndarray:
     """For each test, the chance that hypergeometric draws from its urns sum to ``found`` or more.
 
     ``urns`` is (total, marked, drawn) × urns × tests.
     """
     blocks = [slice(at, at + TESTS_PER_TASK) for at in range(0, len(found), TESTS_PER_TASK)]
     tasks = [(found[block], urns[:, :, block]) for block in blocks]
-    return np.hstack(list(run_tasks(_tails, tasks, "Counting significant patients"))).clip(max=1)
+    return np.hstack(list(run_tasks(_tails, tasks, label))).clip(max=1)
 
 
 def _tails(found: np.ndarray, urns: np.ndarray) -> np.ndarray:
     tails, scratch = np.ones(len(found)), np.empty((3, urns[2].sum(axis=0).max() + 1))
-    _convolve(found.astype(np.int64), np.ascontiguousarray(urns.T, np.int64), scratch, tails)
+    logs = gammaln(np.arange(1.0, urns[0].max() + 2))
+    arrays = found.astype(np.int64), np.ascontiguousarray(urns.T, np.int64), logs
+    _convolve(*arrays, *scratch, tails)
     return tails
 
 
 @kernel(error_model="numpy")
-def _convolve(found: np.ndarray, urns: np.ndarray, scratch: np.ndarray, tails: np.ndarray) -> None:
+def _convolve(
+    found: np.ndarray,
+    urns: np.ndarray,
+    logs: np.ndarray,
+    sums: np.ndarray,
+    following: np.ndarray,
+    chances: np.ndarray,
+    tails: np.ndarray,
+) -> None:
     """Adds urn after urn. Sums that reach ``found`` go to the tail, and are followed no further."""
-    sums, following, chances = scratch[0], scratch[1], scratch[2]
     for test in range(len(found)):
         # sums[i] is the chance of a sum that still lacks ``lacking - i``.
         sums[0], length, lacking, tail = 1.0, 1, found[test], 0.0 if found[test] else 1.0
-        for urn in urns[test]:
+        for urn in range(urns.shape[1]):
             if lacking <= 0 or not length:
                 break
-            least, most = _chances(urn[0], urn[1], urn[2], chances)
+            total, marked, drawn = urns[test, urn, 0], urns[test, urn, 1], urns[test, urn, 2]
+            least, most = _chances(total, marked, drawn, logs, chances)
             reached = length + most - least
             for i in range(reached):
                 following[i] = 0
@@ -64,12 +75,18 @@ def _convolve(found: np.ndarray, urns: np.ndarray, scratch: np.ndarray, tails: n
 
 
 @kernel(error_model="numpy")
-def _chances(total: int, marked: int, drawn: int, out: np.ndarray) -> tuple[int, int]:
-    """Fill in the chance of each count, outwards from the likeliest; give the first and last."""
+def _chances(
+    total: int, marked: int, drawn: int, logs: np.ndarray, out: np.ndarray
+) -> tuple[int, int]:
+    """Fill in the chance of each count, outwards from the likeliest; give the first and last.
+
+    ``logs`` are those of the factorials.
+    """
     spare = total - marked - drawn
     least = most = (drawn + 1) * (marked + 1) // (total + 2)
-    ways = _log_choose(marked, most) + _log_choose(total - marked, drawn - most)
-    top = out[most] = exp(ways - _log_choose(total, drawn))
+    margins = logs[marked] + logs[total - marked] + logs[drawn] + logs[total - drawn]
+    cells = logs[most] + logs[marked - most] + logs[drawn - most] + logs[spare + most]
+    top = out[most] = exp(margins - cells - logs[total])
     while most < min(marked, drawn) and out[most] > UNDERFLOW:
         ratio = (marked - most) * (drawn - most) / ((most + 1) * (spare + most + 1))
         out[most + 1] = out[most] * ratio
@@ -79,8 +96,3 @@ def _chances(total: int, marked: int, drawn: int, out: np.ndarray) -> tuple[int,
         out[least - 1] = out[least] * ratio
         least -= 1
     return least, most
-
-
-@kernel
-def _log_choose(n: int, k: int) -> float:
-    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)

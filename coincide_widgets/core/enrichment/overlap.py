@@ -1,12 +1,14 @@
 """Whether a list of genes holds more of a gene set than chance would give."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from ..effects import fdr
 from ..errors import InputError
+from .hypergeometric import stratified_tail
 from .membership import Membership, SetsByName, match_genes, sizes_of
 
 
@@ -34,8 +36,6 @@ def over_representation(
     >>> table[["overlap", "expected"]].to_dict("records")
     [{'overlap': 5, 'expected': 0.5}]
     """
-    from scipy.stats import hypergeom
-
     if isinstance(genes, str):
         raise InputError(f"Give a list of genes, such as [{genes!r}].")
     known = pd.Index(list(universe)).astype(str).unique()
@@ -48,10 +48,11 @@ def over_representation(
     members = membership.among(known)
     shared = members[:, listed].sorted_indices()
     size, overlap = sizes_of(members), sizes_of(shared)
-    # Thousands of sets have few distinct sizes and overlaps, and scipy's tail is slow.
+    # Thousands of sets have few distinct sizes and overlaps.
     cases, case_of = np.unique([size, overlap], axis=1, return_inverse=True)
-    p = hypergeom.sf(cases[1] - 1, len(known), cases[0], len(listed))[case_of.ravel()]
-    names = known.to_numpy()[listed][shared.indices]
+    urns = np.stack(np.broadcast_arrays(len(known), len(listed), cases[0]))[:, None]
+    p = stratified_tail(cases[1], urns, "Testing overlaps")[case_of.ravel()]
+    names = known.to_numpy()[listed][shared.indices].tolist()
     table = pd.DataFrame(
         {
             "set": membership.names,
@@ -60,7 +61,7 @@ def over_representation(
             "expected": size * len(listed) / len(known),
             "p": p,
             "fdr": fdr(np.where(size > 0, p, np.nan)),
-            "genes": [", ".join(part) for part in np.split(names, shared.indptr[1:-1])],
+            "genes": [", ".join(names[a:b]) for a, b in pairwise(shared.indptr.tolist())],
         }
     )
     return table[size > 0].sort_values("p", kind="stable", ignore_index=True)

@@ -172,7 +172,9 @@ class Significance(Result):
             "patients": drawn.sum(axis=0),
             "significant": found.sum(axis=0),
             "expected": (drawn * marked / n).sum(axis=0),
-            "descriptive_p": stratified_tail(found.sum(axis=0), np.stack([n, marked, drawn])),
+            "descriptive_p": stratified_tail(
+                found.sum(axis=0), np.stack([n, marked, drawn]), "Counting significant patients"
+            ),
         }
 
 

@@ -63,7 +63,7 @@ class Markers(Result):
         """One group's rows of `table`."""
         if group not in self.groups:
             raise InputError(f"There is no group {group!r}. Choose from {some(self.groups, 20)}.")
-        return self.pooled[self.pooled["group"] == group].reset_index(drop=True)
+        return self.pooled[self.pooled["group"].isin([group])].reset_index(drop=True)
 
     def genes(self, group: str, direction: str = "up") -> list[str]:
         """A group's markers in one direction, best first."""
