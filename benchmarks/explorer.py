@@ -1,6 +1,8 @@
 """Drags and lassos in real JupyterLab, from the pointer's event to the painted frame."""
 
 import tempfile
+from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -131,11 +133,12 @@ def single_moves(page, box, subtypes):
     return float(np.median(waits)) / 1000
 
 
-def lasso(screen, subtypes):
+def lasso(screen, subtypes, shares=(0.95, 0.85, 0.75)):
+    """Each lasso holds other patients, so that no answer comes from a cache."""
     waits = []
-    for name in subtypes.present * 2:
+    for share, name in product(shares, subtypes.present):
         screen.page.evaluate(WATCH_LASSO)
-        screen.lasso_round((subtypes.labels == name).to_numpy())
+        screen.lasso_round((subtypes.labels == name).to_numpy(), share)
         waits.append(screen.page.evaluate("lassoWait"))
         screen.page.wait_for_timeout(500)
     return float(np.median(waits)) / 1000
@@ -169,7 +172,9 @@ def measured(app, *, with_peer):
             single = {"work": "One move to another level, until the frame is finished"}
             single["ours_s"] = single_moves(screen.page, box, subtypes)
             screen.page.context.close()
-            if with_peer:
+            if with_peer and not find_spec("jupyter_bokeh"):
+                frame["peer"] = single["peer"] = "`jupyter_bokeh` is not installed"
+            elif with_peer:
                 page = lab.open([OPEN_PEER, "peer"])
                 box = page.wait_for_function(PEER_TRACK).json_value()
                 frame["peer_s"] = drag(page, box, subtypes, ours=False)
