@@ -91,7 +91,7 @@ class Form(Generic[Owner]):
             frame = frame.head(_REPORT_ROWS)
         self._listen(name, on_pick)
         picked, pick = self.picked(name), None if self.offline else pick
-        if pick is None or picked not in set(frame[pick]):
+        if pick is None or picked is None or picked not in set(frame[pick]):
             picked = None
         self.blocks.append(
             {"kind": "table", "key": name, "columns": table_columns(frame)}

@@ -24,10 +24,11 @@ class Screen(Host):
     def __init__(self, **traits: Any) -> None:
         self._lock = threading.RLock()
         self._uploads = Uploads()
+        self._busy = self._polled = False
         self._jobs = Jobs(
             self._lock,
             lambda running: self.set_trait("_progress", running),
-            lambda busy: self.set_trait("_pending", busy),
+            self._note_busy,
         )
         super().__init__(**traits)
         self.on_msg(self._on_message)
@@ -53,6 +54,11 @@ class Screen(Host):
                 self.say(str(error))
                 self.send_state(sync_data.keys())
 
+    def _note_busy(self, busy: bool) -> None:
+        self._busy = busy
+        if self._polled:  # other pages are spared two messages a job
+            self._pending = busy
+
     def _act(self, message: Message) -> None:
         """Do what the user asked."""
         raise NotImplementedError
@@ -75,6 +81,8 @@ class Screen(Host):
             case {"action": "probe"}:  # Colab delivers nothing that another thread sends
                 Worker(target=self.send, args=[{"threads_reach": True}]).start()
             case {"action": "poll"}:
+                self._polled = True
+                self._note_busy(self._busy)
                 self.send_again()
             case {"action": "upload", "name": name, "size": size, "offset": offset}:
                 path = self._uploads.receive(name, size, offset, b"".join(buffers))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..collection import Collection
-from ..effects import Moments, Selection, fdr, hedges_g, pool, shuffled_sums, sides
+from ..effects import Moments, Pooled, Selection, fdr, hedges_g, pool, shuffled_sums, sides
 from ..errors import InputError
 from ..kernels import kernel
 from ..result import Result
@@ -16,6 +16,9 @@ from .significance import ScoreSettings, Significance, significance
 
 # A set with less than this share of its genes measured ranks after all the others.
 SLIVER = 0.1
+# Of studies × sets. A contrast's many small arrays then stay in the cache and reuse their memory.
+CELLS_AT_ONCE = 20_000
+FEWEST_SETS_AT_ONCE = 128
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -124,26 +127,31 @@ class SetScores(Result):
             The patients to compare with, by default all others. One in both is in the selection.
         """
         inside, outside, counts, explanation = sides(self.studies, selection, against)
-        if against is not None:
-            ours, theirs = self._moments(inside), self._moments(outside)
-        elif inside.sum() <= outside.sum():
-            ours = self._moments(inside)
-            theirs = self._totals.without(ours)
-        else:
-            theirs = self._moments(outside)
-            ours = self._totals.without(theirs)
-        ours, theirs = (Moments(*(m[counts] for m in side)) for side in (ours, theirs))
-        g, variance = hedges_g(ours, theirs)
         coverage = self.measured[counts] / self.sizes
-        ranking = _ranking(self._index, g, variance, coverage, shuffled_sums(ours, theirs))
+        g, variance = np.empty((2, *coverage.shape))
+        pooled, shuffled_p = [], []
+        width = max(CELLS_AT_ONCE // len(self.studies), FEWEST_SETS_AT_ONCE)
+        for first in range(0, len(self.names), width):
+            sets = slice(first, first + width)
+            both = self._both_sides(inside, outside, sets, are_all=against is None)
+            ours, theirs = (Moments(*(m[counts] for m in side)) for side in both)
+            g[:, sets], variance[:, sets] = hedges_g(ours, theirs)
+            pooled.append(pool(g[:, sets], variance[:, sets], trust=coverage[:, sets]))
+            shuffled_p.append(_shuffled_p(shuffled_sums(ours, theirs), coverage[:, sets]))
+        ranking = _ranking(
+            self._index,
+            Pooled(*map(np.concatenate, zip(*pooled, strict=True))),
+            np.concatenate(shuffled_p),
+            coverage.sum(axis=0, where=np.isfinite(g)),
+        )
         if ranking.empty and not explanation:
             explanation = "The studies with patients on both sides measured too few of these genes."
         studies = pd.Index(self.studies.names, name="study")[counts]
         return Enrichment(
             ranking,
-            effects=pd.DataFrame(g.T, self._index, studies),
-            variances=pd.DataFrame(variance.T, self._index, studies),
-            coverage=pd.DataFrame(coverage.T, self._index, studies),
+            effects=pd.DataFrame(g.T, self._index, studies, copy=False),
+            variances=pd.DataFrame(variance.T, self._index, studies, copy=False),
+            coverage=pd.DataFrame(coverage.T, self._index, studies, copy=False),
             patients=(int(inside.sum()), int(outside.sum())),
             explanation=explanation,
         )
@@ -183,13 +191,25 @@ class SetScores(Result):
 
     @cached_property
     def _totals(self) -> Moments:
-        return self._moments(self.studies.counted)
+        return self._moments(self.studies.counted, slice(0, len(self.names)))
 
-    def _moments(self, chosen: np.ndarray) -> Moments:
+    def _both_sides(
+        self, inside: np.ndarray, outside: np.ndarray, sets: slice, *, are_all: bool
+    ) -> tuple[Moments, Moments]:
+        """If they ``are_all`` of a study's patients, only the smaller side is summed."""
+        if not are_all:
+            return self._moments(inside, sets), self._moments(outside, sets)
+        n, *sums = self._totals
+        totals = Moments(n, *(each[:, sets] for each in sums))
+        if inside.sum() <= outside.sum():
+            return (ours := self._moments(inside, sets)), totals.without(ours)
+        return totals.without(theirs := self._moments(outside, sets)), theirs
+
+    def _moments(self, chosen: np.ndarray, sets: slice) -> Moments:
         rows = np.flatnonzero(chosen)
         codes = self.studies.study_codes[rows]
-        sums = np.zeros((4, *self.measured.shape))
-        _accumulate(self.by_sample, rows, codes, sums)
+        sums = np.zeros((4, *self.measured[:, sets].shape))
+        _accumulate(self.by_sample, rows, codes, sets.start, sums)
         return Moments(np.bincount(codes, minlength=len(self.studies))[:, None], *sums)
 
 
@@ -199,18 +219,20 @@ def position_of(name: str, names: pd.Index) -> int:
     return names.get_loc(name)
 
 
-def _ranking(
-    names: pd.Index, g: np.ndarray, variance: np.ndarray, coverage: np.ndarray, sums: Cumulants
-) -> pd.DataFrame:
-    pooled = pool(g, variance, trust=coverage)
+def _shuffled_p(sums: Cumulants, coverage: np.ndarray) -> np.ndarray:
     weighted = (coverage**power * part for power, part in enumerate(sums, start=1))
-    shuffled_p = Cumulants(*(part.sum(axis=0) for part in weighted)).p
-    covered = coverage.sum(axis=0, where=np.isfinite(g)) / np.maximum(pooled.studies, 1)
+    return Cumulants(*(part.sum(axis=0) for part in weighted)).p
+
+
+def _ranking(
+    names: pd.Index, pooled: Pooled, shuffled_p: np.ndarray, total_coverage: np.ndarray
+) -> pd.DataFrame:
+    covered = total_coverage / np.maximum(pooled.studies, 1)
     # The mean of a share of the genes follows that of them all by about the share's square root.
     order = pooled.order(trust=np.sqrt(covered))
     order = order[np.argsort(covered[order] < SLIVER, kind="stable")]
     columns = {
-        "set": names.to_numpy(),
+        "set": names.array,
         "effect": pooled.effect,
         "agree": pooled.agree,
         "studies": pooled.studies,
@@ -218,19 +240,26 @@ def _ranking(
         "descriptive_p": (p := np.maximum(pooled.p, shuffled_p)),
         "descriptive_fdr": fdr(p),
     }
-    return pd.DataFrame({name: column[order] for name, column in columns.items()})
+    return pd.DataFrame({name: column[order] for name, column in columns.items()}, copy=False)
 
 
 @kernel
-def _accumulate(values: np.ndarray, rows: np.ndarray, codes: np.ndarray, sums: np.ndarray) -> None:
+def _accumulate(
+    values: np.ndarray, rows: np.ndarray, codes: np.ndarray, first: int, sums: np.ndarray
+) -> None:
     """Add each chosen row's first four powers to its study's sums, without copying the rows."""
-    for i in range(len(rows)):
-        row, own = values[rows[i]], codes[i]
+    i = 0
+    while i < len(rows):
+        own = codes[i]
+        # Two rows of one study at a time halve the trips to its sums.
+        paired = i + 1 < len(rows) and codes[i + 1] == own
+        row, other = values[rows[i], first:], values[rows[i + paired], first:]
         total, squares, cubes, fourths = sums[0, own], sums[1, own], sums[2, own], sums[3, own]
-        for column in range(len(row)):
-            value = np.float64(row[column])
-            square = value * value
-            total[column] += value
-            squares[column] += square
-            cubes[column] += square * value
-            fourths[column] += square * square
+        for column in range(len(total)):
+            a, b = np.float64(row[column]), np.float64(other[column]) * paired
+            aa, bb = a * a, b * b
+            total[column] += a + b
+            squares[column] += aa + bb
+            cubes[column] += aa * a + bb * b
+            fourths[column] += aa * aa + bb * bb
+        i += 1 + paired

@@ -38,6 +38,16 @@ function measureLegends(views) {
   }
 }
 
+const found = new WeakMap();
+
+/** Bokeh searches all models for a name, which a drag would ask for dozens of times a frame. */
+function named(doc, name) {
+  if (!found.has(doc)) found.set(doc, new Map());
+  const known = found.get(doc);
+  if (!known.has(name)) known.set(name, doc.get_model_by_name(name));
+  return known.get(name);
+}
+
 export function zoomTo(view, zoom) {
   if (!zoom) return;
   const [xrs, yrs] = [view.frame.x_range, view.frame.y_range].map(
@@ -93,13 +103,13 @@ export class Figure {
   }
 
   model(name) {
-    return this.doc?.get_model_by_name(name);
+    return this.doc ? named(this.doc, name) : undefined;
   }
 
   /** Replace columns of the named data sources. */
   show(frame, doc = this.doc) {
     for (const [name, columns] of Object.entries(frame)) {
-      const source = doc.get_model_by_name(name);
+      const source = named(doc, name);
       const changed = Object.entries(columns).map(([key, column]) => [key, expand(column)]);
       if (changed.every(([key, column]) => source.data[key] === column)) continue;
       const data = { ...source.data, ...Object.fromEntries(changed) };

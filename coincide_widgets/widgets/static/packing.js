@@ -25,13 +25,20 @@ export async function unpack(bytes) {
   const header = new TextDecoder().decode(new Uint8Array(buffer, 8, size));
   // Equal arrays become one object, so a figure can tell which columns did not change.
   const arrays = new Map();
-  return JSON.parse(header, (_key, value) => {
-    if (!value?.$array) return value;
-    const { $array: type, offset, length } = value;
-    const key = `${type} ${offset} ${length}`;
-    if (!arrays.has(key)) arrays.set(key, new ARRAYS[type](buffer, 8 + size + offset, length));
-    return arrays.get(key);
-  });
+  // JSON's own reviver would be called for every name in a table.
+  const revive = (value) => {
+    if (value.$array) {
+      const { $array: type, offset, length } = value;
+      const key = `${type} ${offset} ${length}`;
+      if (!arrays.has(key)) arrays.set(key, new ARRAYS[type](buffer, 8 + size + offset, length));
+      return arrays.get(key);
+    }
+    for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+      if (value[key] && typeof value[key] === "object") value[key] = revive(value[key]);
+    }
+    return value;
+  };
+  return revive([JSON.parse(header)])[0];
 }
 
 /** A column's values; categorical ones stay as codes until they are needed. */

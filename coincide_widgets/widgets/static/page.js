@@ -121,6 +121,7 @@ export function pageBody(session, owner, trait = "_page") {
     else if (aimedAt?.isConnected) element.scrollTop += aimedAt.getBoundingClientRect().top - top;
     element.dataset.tab = page.tab;
     markOutdated();
+    element.getBoundingClientRect(); // laid out now, in the wait for the next frame, not in it
   };
   const markOutdated = () => session.markOutdated(element, element.dataset.tab);
 

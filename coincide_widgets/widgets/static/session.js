@@ -3,6 +3,7 @@
 import { unpack } from "./packing.js";
 
 const POLL_MILLISECONDS = 400;
+const FADE_MILLISECONDS = 250; // a quicker answer is spared the restyling
 
 export class Session {
   figures = new Set();
@@ -58,15 +59,22 @@ export class Session {
     this.model.on("msg:custom", receive);
     this.signal.addEventListener("abort", () => this.model.off("msg:custom", receive));
     this.ask("probe");
-    while (!threadsReach && !this.signal.aborted) {
+    // The kernel says whether work is pending only once it has been polled.
+    for (let first = true; !threadsReach && !this.signal.aborted; first = false) {
       await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
-      if (!threadsReach && this.model.get("_pending")) await this.request("poll");
+      if (!threadsReach && (first || this.model.get("_pending"))) await this.request("poll");
     }
   }
 
   /** Dim an element for as long as the kernel works on what is to replace its content. */
   markOutdated(element, part) {
-    element.setAttribute("aria-busy", Boolean(this.model.get("_outdated")?.includes(part)));
+    const busy = Boolean(this.model.get("_outdated")?.includes(part));
+    if (element.getAttribute("aria-busy") === String(busy)) return;
+    element.setAttribute("aria-busy", busy);
+    clearTimeout(element.fading);
+    if (busy)
+      element.fading = setTimeout(() => element.classList.add("cw-stale"), FADE_MILLISECONDS);
+    else element.classList.remove("cw-stale");
   }
 
   colours() {

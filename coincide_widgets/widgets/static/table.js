@@ -54,6 +54,7 @@ function compareRows({ kind, values }, direction) {
 export class Table {
   #rows = [];
   #drawn = 0;
+  #scrolled = 0; // asking the scroller would lay out the page
   #shown = [];
   #sort = null;
   #ticked = new Set();
@@ -73,6 +74,7 @@ export class Table {
     this.scroller = h("div.scroller", {}, h("table", {}, h("thead", {}, this.head), this.body));
     this.scroller.onscroll = () => {
       const { scrollTop, clientHeight, scrollHeight } = this.scroller;
+      this.#scrolled = scrollTop;
       if (scrollTop + 2 * clientHeight > scrollHeight) this.#addRows();
     };
     const save = button("CSV", "Download the whole table", () =>
@@ -107,13 +109,13 @@ export class Table {
     const { columns } = this.block;
     const wanted = plainWords(this.filter.value);
     const texts = columns.filter((column) => column.kind === "text");
-    const all = Array.from(columns[0]?.values ?? [], (_, row) => row);
+    const all = [...(columns[0]?.values ?? []).keys()];
     const fits = (row) => texts.some(({ values }) => plainWords(values[row]).includes(wanted));
     this.#rows = wanted ? all.filter(fits) : all;
     const sorted = columns.find((column) => column.name === this.#sort?.name);
     if (sorted) this.#rows.sort(compareRows(sorted, this.#sort.direction));
     this.total.textContent = `${wanted ? `${this.#rows.length} of ` : ""}${count(all.length, "row")}`;
-    const { scrollTop } = this.scroller;
+    const scrollTop = this.#scrolled;
     keepingFocus(this.scroller, () => {
       const all = this.block.ticks ? [h("th", {}, this.#tickBox(this.#rows, "all shown"))] : [];
       this.head.replaceChildren(...all, ...this.#shown.map((column) => this.#heading(column)));

@@ -87,7 +87,13 @@ export function similarityPanel(session) {
     track.setPointerCapture(event.pointerId);
     follow(event);
   };
-  track.onpointermove = (event) => track.hasPointerCapture(event.pointerId) && follow(event);
+  // A plain move is held back until the next frame begins. A raw one, where there is any, is not.
+  for (const name of ["pointerrawupdate", "pointermove"]) {
+    track.addEventListener(
+      name,
+      (event) => track.hasPointerCapture(event.pointerId) && follow(event),
+    );
+  }
   track.onkeydown = (event) => {
     const { key, shiftKey } = event;
     if (!(key in ARROWS || key in LEAPS)) return;

@@ -48,11 +48,11 @@ def show_contrast(page: Page, result: Enrichment, name: str) -> None:
         + (f": {_TOO_FEW}." if result.studies_counted < len(page.studies) else ".")
         + ("" if page.offline else " Click a set to colour the map by it."),
     )
-    coverage = result.table["coverage"].median()
+    coverage = result.ranking["coverage"].median()
     if coverage < SLIVER:
         page.text(
             f"The studies measure about {coverage:.0%} of a set's genes, so scores rest on a few. "
-            f"{len(result.table):,} of {count(len(page.gene_sets), 'set')} could be scored.",
+            f"{len(result.ranking):,} of {count(len(page.gene_sets), 'set')} could be scored.",
             "warning",
         )
     picked = set_table(page, table, name, "effect")
