@@ -38,8 +38,6 @@ def views(app, folder):
     for analysis in ("Significant patients", "ssGSEA", "Build a signature"):
         yield analysis, show(app, "gsea", {"Analysis": analysis})
     path = folder / "new.tsv"
-    largest = max(app.studies, key=lambda study: study.expression.shape[1])
-    largest.expression.iloc[:, :NEW_PATIENTS].add_prefix("new ").round(3).to_csv(path, sep="\t")
     for tab, key in ("placement", "Samples"), ("validate", "Cohort"):
         from_file, left_out = {"Expression file": str(path)}, {key: f"study:{first.name}"}
         yield f"{TITLES[tab]}: a file of {NEW_PATIENTS} patients", show(app, tab, from_file)
@@ -90,7 +88,9 @@ def file_sizes(studies, folder):
 
 
 def waits(size, parts):
-    studies, sets = inputs(*SIZES[size], seed=23)
+    sizes, genes = SIZES[size]
+    (*known, new), sets = inputs((*sizes, NEW_PATIENTS), genes, seed=23)
+    studies = cw.Collection(known)
     start = time.perf_counter()
     app = cw.explore(studies, gene_sets=sets)
     maps, tables = arrivals(app, "_map", b'"item"'), arrivals(app, "_page", b'"table"')
@@ -100,6 +100,7 @@ def waits(size, parts):
     yield "The same, until the finished map", maps[-1] - start
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")
+        new.expression.round(3).to_csv(Path(folder) / "new.tsv", sep="\t")
         for part in parts:
             for name, act in PARTS[part](app, Path(folder)):
                 app.wait()
@@ -108,7 +109,7 @@ def waits(size, parts):
                 act()
                 app.wait()
                 yield name, time.perf_counter() - start
-                if len(tables) > 1:  # the view came in parts
+                if part == "views" and len(tables) > 1:  # it came in parts
                     yield f"{name}, until its first table", tables[0] - start
         yield from file_sizes(studies, Path(folder))
     app.close()
