@@ -20,7 +20,6 @@ from ..core.prepare.text import count
 from ..core.subtypes.record import Record
 from ..core.subtypes.result import record_of
 from ..core.subtypes.revisions import splits_of
-from ..core.together import together
 from ..plots import live
 from .encoding import BOKEH, figure_json
 from .legend import decided_shapes, family_order, legend
@@ -150,18 +149,11 @@ def survival(state: Analysis, *, by_study: bool = True, coarse: bool = False) ->
     for labels in every:
         labels.attrs["colours"] = subtypes.colours
     results = [replace(state, curves=kind).survival(labels) for labels in every]
-
-    def across() -> str:
-        if only is not None or not any(np.isfinite(result.p_value) for result in results):
-            return ""
-        p_text = threshold_scan(state, [endpoint]).p_text
-        return f"; across all thresholds, {p_text.replace(' ', _NO_BREAK)}"
-
-    scene, honest = together(
-        lambda: _scene(live.survival_scene(results, coarse=coarse), record_of(subtypes).state_of),
-        across,
-    )
-    return scene | {
+    honest = ""
+    if only is None and any(np.isfinite(result.p_value) for result in results):
+        scan = threshold_scan(state, [endpoint])
+        honest = f"; across all thresholds, {scan.p_text.replace(' ', _NO_BREAK)}"
+    return _scene(live.survival_scene(results, coarse=coarse), record_of(subtypes).state_of) | {
         "kinds": list(kinds.items()) if len(studies) > 1 else None,
         "kind": kind,
         "messages": [
