@@ -8,6 +8,7 @@ from statsmodels.stats.meta_analysis import combine_effects, effectsize_smd
 
 import coincide_widgets as cw
 from coincide_widgets.core.effects import fdr, pool
+from coincide_widgets.core.enrichment import scores as set_scores
 
 T_CELLS = "SIMULATED_T_CELL_INFILTRATION"
 
@@ -165,3 +166,14 @@ def test_the_fdr_is_scipys_and_skips_gaps(values):
     known = ~np.isnan(p)
     np.testing.assert_allclose(fdr(p)[known], false_discovery_control(p[known]))
     assert np.isnan(fdr(p)[~known]).all()
+
+
+def test_a_contrast_is_the_same_in_blocks_of_sets(demo, monkeypatch):
+    scores = cw.enrichment.score_collection(demo, cw.demo_gene_sets())
+    chosen = demo.clinical["true_subtype"] == "stromal"
+    whole = scores.contrast(chosen)
+    monkeypatch.setattr(set_scores, "CELLS_AT_ONCE", 0)
+    monkeypatch.setattr(set_scores, "FEWEST_SETS_AT_ONCE", 7)
+    parts = scores.contrast(chosen)
+    pd.testing.assert_frame_equal(parts.ranking, whole.ranking, rtol=1e-9, atol=0)
+    pd.testing.assert_frame_equal(parts.effects, whole.effects)

@@ -18,7 +18,7 @@ from .significance import ScoreSettings, Significance, significance
 SLIVER = 0.1
 # Of studies × sets. A contrast's many small arrays then stay in the cache and reuse their memory.
 CELLS_AT_ONCE = 20_000
-FEWEST_SETS_AT_ONCE = 128
+FEWEST_SETS_AT_ONCE = 256
 
 
 @dataclass(frozen=True, repr=False, eq=False)
