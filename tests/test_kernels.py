@@ -2,6 +2,8 @@
 
 import errno
 import importlib.util
+import os
+import subprocess
 import sys
 
 import pytest
@@ -61,3 +63,24 @@ def test_the_disk_is_full(fresh, monkeypatch):
     monkeypatch.setattr(caching.IndexDataCacheFile, "_open_for_write", full)
     assert not comes_from_the_cache(fresh())
     assert not comes_from_the_cache(fresh())
+
+
+FINGERPRINT = """
+import hashlib
+import coincide_widgets as cw
+
+found = cw.analyse(cw.demo(), cw.demo_gene_sets())
+for values in found.atlas.coordinates, found.scores.by_sample, found.subtypes.assignments["fit"]:
+    print(hashlib.sha256(values.__array__().tobytes()).hexdigest())
+"""
+
+
+def test_the_run_that_compiles_gives_the_same_numbers_as_later_ones(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", FINGERPRINT], env=environment).split()
+        for _ in range(2)
+    )
+    assert list(tmp_path.rglob("*.nbc"))
+    assert len(first) == 3
+    assert first == second

@@ -27,7 +27,11 @@ class _ForgivingCache(FunctionCache):
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
-    """Compile a function: serial, without the GIL, and cached. ``options`` go to ``njit``."""
+    """Compile a function: serial, without the GIL, and cached. ``options`` go to ``njit``.
+
+    A kernel that a ``fastmath`` one calls takes ``inline="always"``. Otherwise there are two copies
+    of it, which round differently, and the state of the cache decides which one runs.
+    """
     if function is None:
         return partial(kernel, **options)
     compiled = njit(nogil=True, **options)(function)

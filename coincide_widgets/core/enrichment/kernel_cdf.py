@@ -153,7 +153,7 @@ def _binned(
             mass[cell] = density[cell] = 0
 
 
-@kernel(fastmath={"contract"})
+@kernel(inline="always")
 def _share(
     steps: np.ndarray, sample: int, first: int, lanes: int, cells: np.ndarray, shares: np.ndarray
 ) -> int:

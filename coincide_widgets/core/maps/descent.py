@@ -47,7 +47,7 @@ class Descent:
             _steps(1, total, *state)
 
 
-@kernel(error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _steps(
     count: int,
     given_total: float,

@@ -11,7 +11,7 @@ WIDEST_CELL = 0.4  # the kernel changes over distances near 1
 MOST_CELLS = 1024
 
 
-@kernel(fastmath=True, error_model="numpy")
+@kernel(inline="always")
 def attraction(
     points: np.ndarray, links: tuple[np.ndarray, np.ndarray, np.ndarray], pull: np.ndarray
 ) -> None:
@@ -28,7 +28,7 @@ def attraction(
         pull[0, i], pull[1, i] = along_x, along_y
 
 
-@kernel(fastmath=True, error_model="numpy")
+@kernel(inline="always")
 def repulsion(points: np.ndarray, n: int, push: np.ndarray) -> float:
     """Fill in ``push`` over all pairs of ``n`` points, and give the total that it is a part of.
 
