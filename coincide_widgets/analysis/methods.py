@@ -56,7 +56,7 @@ def as_methods(state: State) -> str:
         cited.append(_SUBTYPES)
     if state.atlas is not None:
         sentences.append(state.atlas.methods())
-        libraries += ["scikit-learn", "openTSNE"]
+        libraries += ["scikit-learn"]
         cited.append(_MAP)
     if state.scores is not None:
         method, reference = _SCORING[state.scores.parameters["method"]]

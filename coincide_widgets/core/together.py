@@ -2,9 +2,8 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
-from contextlib import nullcontext
-from typing import Any, TypeVar
+from concurrent.futures import Future, wait
+from typing import Generic, TypeVar
 
 from joblib import cpu_count, parallel_config
 from joblib.parallel import ThreadingBackend, get_active_backend
@@ -15,42 +14,58 @@ from .progress import reporting, stage
 A = TypeVar("A")
 B = TypeVar("B")
 
+ALL_BUT_ONE = -2  # of the cores, as joblib counts
 _BETWEEN_REPORTS = 0.05  # seconds
+
+
+class HeadStart(Generic[A]):
+    """Runs ``work`` at once, on up to ``cores``, until someone takes it over by `result`."""
+
+    def __init__(self, label: str, work: Callable[[], A], cores: int) -> None:
+        self._label = label
+        self._fraction = 0.0
+        self._unwanted = False
+        self._future: Future[A] = Future()
+        threading.Thread(target=self._run, args=[work, cores], name=label, daemon=True).start()
+
+    def cancel(self) -> None:
+        """Stop the work at its next report of progress."""
+        self._unwanted = True
+
+    def result(self) -> A:
+        """Wait, passing progress on. If the caller is stopped, so is the work."""
+        try:
+            with stage(self._label) as advance:
+                while not wait([self._future], _BETWEEN_REPORTS).done:
+                    advance(self._fraction)
+            return self._future.result()
+        finally:
+            self.cancel()
+
+    def _run(self, work: Callable[[], A], cores: int) -> None:
+        try:
+            with reporting(self._report), parallel_config("threading", n_jobs=cores):
+                self._future.set_result(work())
+        except BaseException as error:
+            self._future.set_exception(error)
+
+    def _report(self, label: str, fraction: float) -> None:
+        if self._unwanted:
+            raise Cancelled
+        self._label, self._fraction = label, fraction
 
 
 def together(first: Callable[[], A], second: Callable[[], B]) -> tuple[A, B]:
     """Both results, or the error that calling them in turn would give.
 
-    Unlike tasks, the two may be long: stopping the first stops the second at its next report of
-    progress. They do run in turn on one core, within a task, and with a cluster's backend.
+    Unlike tasks, the two may be long: stopping the first stops the second. They do run in turn on
+    one core, within a task, and with a cluster's backend.
     """
-    backend, jobs = get_active_backend(prefer="threads")[0], get_active_backend()[1]
-    if not isinstance(backend, ThreadingBackend) or (jobs or cpu_count()) == 1:
+    backend, cores = get_active_backend(prefer="threads")[0], get_active_backend()[1]
+    if not isinstance(backend, ThreadingBackend) or (cores or cpu_count()) == 1:
         return first(), second()
-    future: Future[B] = Future()
-    unwanted = threading.Event()
-    progress: list[Any] = ["Finishing", 0.0]
-
-    def report(label: str, fraction: float) -> None:
-        if unwanted.is_set():
-            raise Cancelled
-        progress[:] = label, fraction
-
-    def work() -> None:
-        try:
-            with reporting(report), parallel_config(n_jobs=jobs) if jobs else nullcontext():
-                future.set_result(second())
-        except BaseException as error:
-            future.set_exception(error)
-
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
+    begun = HeadStart("Finishing", second, cores or -1)
     try:
-        result = first()
-        with stage(progress[0]) as advance:
-            while thread.is_alive():
-                advance(progress[1])
-                thread.join(_BETWEEN_REPORTS)
-        return result, future.result()
+        return first(), begun.result()
     finally:
-        unwanted.set()
+        begun.cancel()

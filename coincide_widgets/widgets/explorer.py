@@ -11,10 +11,10 @@ from traitlets import observe
 from ..analysis import Analysis
 from ..core.enrichment import SetScores
 from ..core.errors import InputError
+from ..core.together import HeadStart
 from . import scenes, views
 from .assets import bokeh_library
 from .downloads import print_reply
-from .head_start import HeadStart
 from .host import Panel, synced
 from .painter import Painter, saying
 from .report import write_report

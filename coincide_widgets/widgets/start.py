@@ -17,8 +17,8 @@ from ..core.maps import Atlas
 from ..core.memory import fewer_collections
 from ..core.study import Study
 from ..core.subtypes import Subtypes, discover
+from ..core.together import ALL_BUT_ONE, HeadStart
 from ..io import saved
-from .head_start import HeadStart
 from .results import LABELS
 
 if TYPE_CHECKING:
@@ -96,7 +96,8 @@ def explore(
         raise InputError("The map shows other samples. Build it from these studies, or omit it.")
     # Scores need nothing else, so they use the idle cores while samples are checked.
     score = partial(score_collection, studies, gene_sets or {})
-    scoring = HeadStart(LABELS["scores"], score) if gene_sets and not (subtypes and atlas) else None
+    early = gene_sets and not (subtypes and atlas)
+    scoring = HeadStart(LABELS["scores"], score, ALL_BUT_ONE) if early else None
     try:
         analysis = Analysis(
             studies,

@@ -22,7 +22,7 @@ from ..core.maps import Atlas, build_map
 from ..core.normalise import FrozenNormalisation
 from ..core.subtypes import Subtypes, snap
 from ..core.subtypes.revisions import splits_of
-from .head_start import HeadStart
+from ..core.together import HeadStart
 from .host import synced
 from .opening import Opening
 from .results import LABELS, Changes, Results
