@@ -1,5 +1,7 @@
 """Levels: what they recover, how they are named, and what cannot change them."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ import coincide_widgets as cw
 from benchmarks import fits, levels
 from coincide_widgets.core.hartigan import lloyd
 from coincide_widgets.core.subtypes import evidence
+from coincide_widgets.core.subtypes.levels import _usual_outcome
 from coincide_widgets.core.subtypes.naming import name_levels, spelt
 
 
@@ -167,6 +170,27 @@ def test_evidence_is_what_real_reruns_give(nested):
     either = np.add.outer(table.sum(axis=1).to_numpy(), table.sum().to_numpy()) - table
     real = (table / either).drop(index=-1, columns=-1, errors="ignore").max(axis=1)
     np.testing.assert_allclose(claimed, real)
+
+
+@pytest.mark.parametrize(
+    ("found", "usual", "searches"),
+    [([2, 0, 0], 1, 3), ([0, 3, 3], 1, 3), ([4, 2, 3], 2, 3), ([3, 3, 2], 0, 2), ([0, 0, 2], 0, 2)],
+)
+def test_one_search_for_separate_groups_is_outvoted_by_two(found, usual, searches):
+    outcomes = [SimpleNamespace(count=count) if count else None for count in found]
+    draws = []
+
+    def search(rng):
+        draws.append(rng.random())
+        return outcomes[len(draws) - 1]
+
+    assert _usual_outcome(search, 0) is outcomes[usual]
+    assert len(set(draws)) == searches
+
+
+def test_a_rare_find_does_not_decide_the_bladder_subtypes(shared):
+    suggested = [levels.against_classes("bladder", seed)[1] for seed in (0, 8, 37)]
+    assert levels.between_seeds(suggested).min() >= 0.85
 
 
 def test_breast_tumours_part_into_basal_her2_and_luminal(shared):

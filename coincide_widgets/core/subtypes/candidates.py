@@ -10,7 +10,6 @@ from ..cohort.profiles import cluster_means, overlap, sums_by
 from ..cohort.separation import separate_groups
 from ..hartigan import k_means, lloyd
 from ..parallel import run_tasks
-from .settings import Settings
 
 FITTED = 3000
 SHARE = 0.632  # of the patients in a resample: as many as a bootstrap draws at least once
@@ -89,9 +88,10 @@ def main_separations(
     points: np.ndarray,
     viewed: np.ndarray,
     units: np.ndarray,
-    most: int,
-    settings: Settings,
+    rng: np.random.Generator,
     *,
+    most: int,
+    starts: int,
     alone: bool,
 ) -> Iterator[np.ndarray]:
     """Those `separate_groups` that make up a main part of the variation, the finest first.
@@ -99,10 +99,9 @@ def main_separations(
     In a cohort that stands ``alone``, batches lie apart too. So there they must also agree with
     the main division that k-means makes.
     """
-    rng = np.random.default_rng(settings.seed)
     rivals: list[np.ndarray] = []
     for labels in separate_groups(points, units, rng, most=most):
-        rivals = rivals or partitions(viewed, labels.max() + 1, rng, starts=settings.starts)
+        rivals = rivals or partitions(viewed, labels.max() + 1, rng, starts=starts)
         main = _explained(viewed, labels) >= MAIN * _explained(viewed, rivals[labels.max() - 1])
         nested = overlap(labels, rivals[0]).max(axis=1).sum() >= NESTED * len(labels)
         if main and (nested or not alone):

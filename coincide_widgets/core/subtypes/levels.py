@@ -1,7 +1,8 @@
 """Which candidate groupings replicate, and which of those to suggest."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from statistics import NormalDist
+from statistics import NormalDist, median_low
 
 import numpy as np
 
@@ -115,10 +116,15 @@ def find_levels(
                 kept[own.count] = own
         return kept
 
+    def separated(rng: np.random.Generator) -> Level | None:
+        search = {"most": most, "starts": settings.starts}
+        found = main_separations(points, viewed, units, rng, alone=not study.max(), **search)
+        trials = (Candidate(labels, np.ones(labels.max() + 1)) for labels in found)
+        levels = (_tested(trial, points, viewed, halves, settings) for trial in trials)
+        return next(filter(None, levels), None)
+
     options = {name: getattr(settings, name) for name in ("resamples", "starts", "seed")}
-    separate = main_separations(points, viewed, units, most, settings, alone=not study.max())
-    trials = (Candidate(labels, np.ones(labels.max() + 1)) for labels in separate)
-    apart = next(filter(None, (_tested(t, points, viewed, halves, settings) for t in trials)), None)
+    apart = _usual_outcome(separated, settings.seed)
     if apart is None:
         found = candidates(viewed, study, most=most, limit=SOLID, **options)
     else:
@@ -135,6 +141,23 @@ def find_levels(
         merged = tested(families(Candidate(finest.labels, finest.stability), measured))
         by_count |= {count: own for count, own in merged.items() if count < finest.count}
     return [by_count[count] for count in sorted(by_count)]
+
+
+def _usual_outcome(
+    search: Callable[[np.random.Generator], Level | None], seed: int
+) -> Level | None:
+    """Of three searches, the one with the median number of groups; two suffice if they agree.
+
+    Resamples keep to the groups found, so they would call even a rare find stable.
+    """
+    first = np.random.default_rng(seed)
+    outcomes: list[Level | None] = []
+    for rng in (first, *first.spawn(2)):
+        outcomes.append(search(rng))
+        counts = [own.count if own else 0 for own in outcomes]
+        if counts == [counts[0]] * 2:
+            break
+    return outcomes[counts.index(median_low(counts))]
 
 
 def shortlist(levels: list[Level]) -> tuple[list[Level], int]:
