@@ -1,10 +1,12 @@
 import os
+import threading
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 import coincide_widgets as cw
+from coincide_widgets.core.progress import stage
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
@@ -47,3 +49,19 @@ def demo_subtypes(demo):
 @pytest.fixture(scope="session")
 def demo_atlas(demo):
     return cw.build_map(demo, seed=0)
+
+
+@pytest.fixture
+def endless():
+    """Work that reports progress until it is cancelled, and then sets its ``stopped``."""
+
+    def work(*_):
+        try:
+            with stage("Going on") as advance:
+                while not work.stopped.wait(0.001):
+                    advance(0.5)
+        finally:
+            work.stopped.set()
+
+    work.stopped = threading.Event()
+    return work

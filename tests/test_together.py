@@ -4,7 +4,7 @@ import joblib
 import pytest
 
 from coincide_widgets.core.errors import Cancelled, InputError
-from coincide_widgets.core.progress import reporting, stage
+from coincide_widgets.core.progress import reporting
 from coincide_widgets.core.together import together
 
 
@@ -41,21 +41,11 @@ def test_errors_come_in_order():
         together(int, refuse("two"))
 
 
-def test_cancelling_stops_the_second_after_the_first_is_done():
-    stopped = threading.Event()
-
-    def endless():
-        try:
-            with stage("Going on") as advance:
-                while not stopped.wait(0.001):
-                    advance(0.5)
-        finally:
-            stopped.set()
-
+def test_cancelling_stops_the_second_after_the_first_is_done(endless):
     def cancel(label, fraction):
         if fraction == 0.5:
             raise Cancelled
 
     with pytest.raises(Cancelled), reporting(cancel):
         together(int, endless)
-    assert stopped.wait(30)
+    assert endless.stopped.wait(30)

@@ -8,7 +8,6 @@ from ipywidgets.widgets.widget import _instances
 import coincide_widgets as cw
 from coincide_widgets.core.cohort.alignment import Alignment
 from coincide_widgets.core.memory import fewer_collections
-from coincide_widgets.core.progress import stage
 from coincide_widgets.widgets import start
 from coincide_widgets.widgets.jobs import Jobs, Worker
 
@@ -72,21 +71,11 @@ def test_an_explorer_keeps_its_data_only_while_referenced_or_shown(shown):
     assert model not in _instances
 
 
-def test_scores_begun_before_the_widget_can_be_cancelled_and_resumed(small, monkeypatch):
-    stopped = threading.Event()
-
-    def endless(*_):
-        try:
-            with stage("Scoring") as advance:
-                while not stopped.wait(0.01):
-                    advance(0.5)
-        finally:
-            stopped.set()
-
+def test_scores_begun_before_the_widget_can_be_cancelled_and_resumed(small, monkeypatch, endless):
     monkeypatch.setattr(start, "score_collection", endless)
     app = cw.explore(small, gene_sets={"some": list(small.shared_genes[:20])})
     app.cancel()
-    assert stopped.wait(30)
+    assert endless.stopped.wait(30)
     assert app.wait().analysis.scores is None
     app.resume()
     assert app.scores.names == ("some",)

@@ -169,9 +169,8 @@ def gene_distributions(
         cdf[:, filled : filled + len(block)] = block.T
         filled += len(block)
         varying.append(varies)
-    return cdf[:, :filled], expression.index if filled == genes else expression.index[
-        np.concatenate(varying)
-    ]
+    ranked = expression.index if filled == genes else expression.index[np.concatenate(varying)]
+    return cdf[:, :filled], ranked
 
 
 def score_samples(
