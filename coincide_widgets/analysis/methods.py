@@ -7,6 +7,7 @@ from ..core.data.collection import Collection
 from ..core.data.notes import Note, of_kind
 from ..core.enrichment.scores import contrast_methods
 from ..core.errors import InputError
+from ..core.prepare.headings import endpoint_label
 from ..core.prepare.methods import preparation_methods
 from ..core.prepare.text import as_list, count, listed
 from ..core.qc.sample_qc import set_aside_notes
@@ -117,7 +118,7 @@ def _outcomes(state: State) -> Iterator[str]:
     if not _found(state) or state.endpoint is None:
         return
     yield (curves := state.survival()).methods()
-    others = [name.upper() for name in state.studies.endpoints if name != state.endpoint]
+    others = [endpoint_label(name) for name in state.studies.endpoints if name != state.endpoint]
     if curves.groups and others:
         yield f"The other endpoints ({listed(others)}) were summarised in the same way."
     with suppress(InputError):

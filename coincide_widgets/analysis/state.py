@@ -21,7 +21,7 @@ from .edits import Edits
 Sets = Mapping[str, Sequence[str]]
 
 _ABSENT = {
-    "discovery": "No subtypes were sought.",
+    "discovery": "Subtypes were not searched for.",
     "atlas": "There is no map.",
     "scores": (
         "No gene sets were given. Choose a GMT file or download the Hallmark sets under Biology, "

@@ -151,7 +151,7 @@ def seek_subtypes(
     except InputError as error:
         if len(studies) > 1:
             raise
-        return None, f"No subtypes were sought. {error}"
+        return None, f"Subtypes were not searched for. {error}"
 
 
 def analyse(

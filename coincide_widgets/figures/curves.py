@@ -10,7 +10,7 @@ from ..core.clinical.survival.competing import CAUSES
 from ..core.clinical.survival.curves import follow_up_in_words
 from ..core.data.palette import colours_of
 from ..core.errors import InputError
-from ..core.prepare.endpoints import endpoint_title
+from ..core.prepare.headings import endpoint_label, endpoint_title
 from ..core.prepare.text import some
 from .columns import MANY
 from .lettering import p_phrase
@@ -122,7 +122,7 @@ def cumulative_incidence(
     highest = curves["incidence"][curves["time"] <= end].max()
     chart = Chart(
         sheet,
-        f"Cumulative incidence ({model.endpoint.upper()})",
+        f"Cumulative incidence ({endpoint_label(model.endpoint)})",
         [f"Cause-specific {p_phrase(model.p_value)}"],
         ["Cumulative incidence", "Incidence"],
         table,

@@ -22,7 +22,7 @@ from ..core.clinical.survival.interaction import EVERYONE
 from ..core.data.notes import of_kind
 from ..core.data.palette import colours_of
 from ..core.errors import InputError
-from ..core.prepare.endpoints import endpoint_title
+from ..core.prepare.headings import endpoint_title
 from ..core.prepare.text import as_list, count, some
 from .columns import MANY
 from .intervals import Row, draw_table

@@ -4,8 +4,7 @@ import numpy as np
 from bokeh.models import ColumnDataSource, HoverTool, Legend, PlainText
 from bokeh.plotting import figure
 
-from ..core.data.collection import Collection, as_collection
-from ..core.data.study import Study
+from ..core.data.collection import Studies, as_collection
 from .style import INK, base_figure, value_colour
 
 # A sample shows as the first of these that it is: its column of `quality`, words and marker.
@@ -19,12 +18,14 @@ _KINDS = {
 }
 
 
-def sample_quality(studies: Collection | Study, *, identify: bool = True) -> figure:
+def sample_quality(
+    studies: Studies, *, study_key: str | None = None, identify: bool = True
+) -> figure:
     """A row a study and a mark a sample, at its likeness to the two closest of its study.
 
     Without ``identify`` the figure holds no sample's name or position in the files.
     """
-    studies = as_collection(studies)
+    studies = as_collection(studies, study_key)
     table = studies.quality.reset_index()
     table["kind"] = table[list(_KINDS)].idxmax(axis=1)
     table = table.dropna(subset="likeness").sort_values(["study", "likeness"])

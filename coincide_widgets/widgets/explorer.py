@@ -19,7 +19,7 @@ from ..analysis.settings import SETTINGS
 from ..analysis.sharing import Sharing
 from ..analysis.state import Sets
 from ..core.arguments import given
-from ..core.data.collection import Collection, as_collection
+from ..core.data.collection import Collection, Studies, as_collection
 from ..core.data.gene_sets import with_set
 from ..core.data.palette import carried_colours
 from ..core.enrichment import SetScores
@@ -319,10 +319,10 @@ class Explorer(Screen):
         with self._lock:
             actions.put_back(self._editor, selection)
 
-    def use_studies(self, studies: Collection) -> None:
+    def use_studies(self, studies: Studies, *, study_key: str | None = None) -> None:
         """Go on with corrected, more or fewer studies. The edits follow their patients."""
         with self._lock:
-            actions.use_studies(self._editor, as_collection(studies))
+            actions.use_studies(self._editor, as_collection(studies, study_key))
 
     def add_gene_set(self, name: str, genes: Iterable[str]) -> None:
         with self._lock:

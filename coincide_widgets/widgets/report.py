@@ -33,7 +33,7 @@ def write_report(state: Analysis, path: str | Path, sharing: Sharing = _NOTHING_
     """Write the page, with what `Sharing` lets leave."""
     path = Path(path).expanduser()
     state = sharing.of(replace(state, missing={"scores": _NO_SETS, **state.missing}))
-    given, order = sharing.gives_subtypes(state), _untelling_order(state, sharing)
+    given, order = sharing.gives_subtypes(state), _anonymous_order(state, sharing)
     ways = scenes.colourings(state, ())
     ways |= {way: way.partition(":")[2] for way in sharing.colourings(state)}
     ways = {way: name for way, name in ways.items() if given or way != "subtype"}
@@ -89,7 +89,7 @@ def write_report(state: Analysis, path: str | Path, sharing: Sharing = _NOTHING_
     return path
 
 
-def _untelling_order(state: Analysis, sharing: Sharing) -> np.ndarray:
+def _anonymous_order(state: Analysis, sharing: Sharing) -> np.ndarray:
     """The samples sorted by what the report shows anyway: a place in a file would name them."""
     keys = [state.studies.counted]
     if state.discovery is not None and sharing.gives_subtypes(state):

@@ -4,6 +4,7 @@ import inspect
 import re
 from typing import Any
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -110,7 +111,7 @@ def studies():
     )
 
 
-def call(name, data, **options):
+def call(name, data, instead=(), **options):
     """Call a function on a study or collection, with whatever else it needs, and few repeats."""
     first = data if isinstance(data, cw.Study) else data.studies[0]
     truth = cw.Collection(data).clinical["true_subtype"]
@@ -128,6 +129,7 @@ def call(name, data, **options):
         "points": first.expression.to_numpy()[:2].T,
         "bandwidth": 1.0,
     }
+    needed.update(instead)
     quick = {"resamples": 10, "max_k": 3, "permutations": 20, "replicates": 1}
     quick |= {"scenarios": [1], "noise": [0.4]}
     wanted = parameters(PUBLIC[name])
@@ -155,18 +157,28 @@ def test_a_preset_is_none_default_or_paper(name, studies):
         call(name, studies, preset="papre")
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        name
-        for name in functions(taking("studies"))
-        if "Collection" in str(parameters(PUBLIC[name])["studies"].annotation)
-    ],
-)
-def test_whatever_takes_a_collection_takes_one_study(name, studies):
-    study = studies.studies[0]
-    assert "Study" in str(parameters(PUBLIC[name])["studies"].annotation)
+TAKING_STUDIES = [name for name in functions(taking("studies")) if name != "simulate.scenario"]
+
+
+@pytest.fixture(scope="module")
+def annotated(studies):
+    """Two studies' samples taken in turn, so that the rows' order is not the collection's."""
+    first, second, _ = studies
+    values = pd.concat([first.expression, second.expression], axis=1).T
+    obs = pd.concat([s.clinical.assign(lab=s.name) for s in (first, second)])
+    order = np.argsort(obs.groupby("lab").cumcount().to_numpy(), kind="stable")
+    return anndata.AnnData(values.iloc[order], obs.iloc[order])
+
+
+@pytest.mark.parametrize("name", TAKING_STUDIES)
+def test_whatever_takes_a_collection_takes_one_study_or_an_anndata(name, studies, annotated):
+    study, split = studies.studies[0], cw.Collection(annotated, study_key="lab")
     assert outcome(name, study) == outcome(name, cw.Collection([study]))
+    by_row = {"studies": annotated, "selection": annotated.obs["true_subtype"].to_numpy() == "T1"}
+    by_row["groups"] = annotated.obs["true_subtype"]
+    expected = outcome(name, split, instead={"groups": split.clinical["true_subtype"]})
+    assert len(split) == 2
+    assert outcome(name, split, instead=by_row, study_key="lab") == expected
 
 
 def test_survival_needs_no_endpoint_named(studies):

@@ -22,7 +22,10 @@ def test_a_name_outlasts_a_split_an_undo_and_the_kernel(lab):
     screen = Screen(page).ready()
     screen.click("Skip")
     screen.click("Rename or split S1")
-    screen.root.get_by_label("Name", exact=True).fill("Basal")
+    screen.root.get_by_label("Name", exact=True).fill("Bas")
+    screen.python("app.recolour({'S2': '#CC3311'})")  # the chips are drawn again meanwhile
+    expect(screen.panel("legend").locator("[style*='#CC3311' i]")).to_have_count(1)
+    page.keyboard.type("al")
     screen.click("Split")
     expect(screen.root).to_contain_text("Inside Basal")
     page.keyboard.press("Control+z")

@@ -34,7 +34,7 @@ def test_each_study_gives_the_first_listed_endpoint_that_it_has(table):
     same = survival(collect(table[table["study"] != "S002"]), "group")
     assert pooled.curves.equals(same.curves) and pooled.p_value == same.p_value
     assert pooled.endpoints == {"S000": "rfs", "S001": "dmfs"} == pooled.cox().endpoints
-    assert "rfs in S000; dmfs in S001" in repr(pooled) and "S002 (no rfs/dmfs)" in pooled.who()
+    assert "RFS in S000; DMFS in S001" in repr(pooled) and "S002 (no RFS/DMFS)" in pooled.who()
     with pytest.raises(cw.InputError, match="No study has the endpoint 'pfi'"):
         survival(as_endpoints(table), "group", ["rfs", "pfi"])
 

@@ -105,7 +105,7 @@ def test_outcomes_pool_endpoints_merge_levels_and_turn_a_response_round(demo, na
     model = clinical.cox(demo, named, ["rfs", "os"], covariates=["stage"], levels=levels)
     shown = column(blocks, "hazard_ratio_table", "hazard_ratio")
     assert shown == pytest.approx(list(model.hazard_ratios["hazard_ratio"]))
-    assert len(shown) == 2 and "os in SimD" in words(blocks)
+    assert len(shown) == 2 and "OS in SimD" in words(blocks)
     odds = clinical.response(demo, named, "response", positive=yes).odds_ratios["odds_ratio"]
     assert column(blocks, "odds_ratios", "odds_ratio") == pytest.approx(list(1 / odds))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from ..qc.disease_match import DiseaseSignature
 from ..qc.sample_qc import SampleQC, set_aside_notes
 from ..qc.study_summary import StudySummary
 from .result import Result, shareable
-from .splitting import AnnDataLike, as_studies
+from .splitting import AnnDataLike, as_studies, from_rows
 from .study import Study
 
 
@@ -336,13 +337,24 @@ class Collection(Result):
         )
 
 
-def as_collection(
-    studies: Collection | Study | Iterable[Study] | AnnDataLike, study_key: str | None = None
-) -> Collection:
+Studies: TypeAlias = Collection | Study | Iterable[Study] | AnnDataLike
+
+
+def as_collection(studies: Studies, study_key: str | None = None) -> Collection:
     """Whatever takes a collection also takes one study, a list of them, or an AnnData."""
     if isinstance(studies, Collection) and study_key is None:
         return studies
     return Collection(studies, study_key=study_key)
+
+
+def with_groups(
+    data: Studies, study_key: str | None, *groups: Any
+) -> tuple[Collection, *tuple[Any, ...]]:
+    """The collection, and groups or selections that follow an AnnData's rows put in its order."""
+    studies = as_collection(data, study_key)
+    if isinstance(data, AnnDataLike):
+        groups = tuple(from_rows(each, data.obs_names, studies.index) for each in groups)
+    return studies, *groups
 
 
 def _read_only(values: np.ndarray) -> np.ndarray:

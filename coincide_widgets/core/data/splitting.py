@@ -1,6 +1,6 @@
 """Studies from whatever stands for them, split by a clinical column where one is named."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import pandas as pd
@@ -28,6 +28,26 @@ def as_studies(data: Any, study_key: str | None = None) -> tuple[Any, ...]:
     if study_key is None or not all(isinstance(study, Study) for study in studies):
         return studies
     return tuple(named_parts([(s.name, _split(s, study_key)) for s in studies], study_key))
+
+
+def from_rows(values: Any, rows: pd.Index, index: pd.MultiIndex) -> Any:
+    """Values along an AnnData's ``rows``, along the ``index`` of its studies; else as they are."""
+    if isinstance(values, Mapping):
+        return {name: from_rows(each, rows, index) for name, each in values.items()}
+    if not pd.api.types.is_list_like(values):
+        return values
+    column = pd.Series(values if hasattr(values, "name") else list(values))
+    if isinstance(column.index, pd.MultiIndex) or any(map(pd.api.types.is_list_like, column)):
+        return values  # by (study, sample) already
+    samples = index.get_level_values("sample")
+    if isinstance(column.index, pd.RangeIndex) and len(column) == len(rows):
+        column.index = rows
+    if not (column.index.is_unique and samples.isin(column.index).all()):
+        raise InputError(
+            "These values do not fit the AnnData's rows. Give a column of obs, and make sure that "
+            "obs_names are unique."
+        )
+    return column[samples].set_axis(index)
 
 
 def prepare_studies(

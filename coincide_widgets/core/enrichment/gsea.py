@@ -8,9 +8,8 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import betainc
 
-from ..data.collection import Collection, as_collection
+from ..data.collection import Collection, Studies, with_groups
 from ..data.result import Result
-from ..data.study import Study
 from ..numerics.effects import Selection, fdr
 from ..numerics.kernels import kernel
 from ..prepare.text import count
@@ -111,10 +110,11 @@ class _Stratum(NamedTuple):
 
 
 def gsea(
-    studies: Collection | Study,
+    studies: Studies,
     selection: Selection,
     sets: SetsByName,
     *,
+    study_key: str | None = None,
     against: Selection | None = None,
     permutations: int = 1000,
     min_size: int = MIN_SIZE,
@@ -147,7 +147,7 @@ def gsea(
     >>> len(result.leading_edge("SIMULATED_T_CELL_INFILTRATION")) > 10
     True
     """
-    studies = as_collection(studies)
+    studies, selection, against = with_groups(studies, study_key, selection, against)
     check_permutations(permutations)
     _, (inside,), (outside,), notes = comparisons(studies, studies.mask(selection), against)
     membership = Membership(sets)

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..data.collection import Collection, as_collection
-from ..data.study import Study
+from ..data.collection import Studies, as_collection
 from ..errors import InputError
 from ..runtime.parallel import run_tasks
 from ..runtime.progress import reporting, stage
@@ -35,9 +34,10 @@ class _Scored(NamedTuple):
 
 
 def score_collection(
-    studies: Collection | Study,
+    studies: Studies,
     sets: SetsByName,
     *,
+    study_key: str | None = None,
     method: str = "gsva",
     exact: bool = False,
     min_size: int = MIN_MEASURED,
@@ -63,7 +63,7 @@ def score_collection(
     >>> scores.contrast(studies.clinical["true_subtype"] == "stromal").table["set"][0]
     'SIMULATED_EXTRACELLULAR_MATRIX'
     """
-    studies = as_collection(studies)
+    studies = as_collection(studies, study_key)
     if method not in ("gsva", "ssgsea"):
         raise InputError(f"method must be 'gsva' or 'ssgsea', not {method!r}.")
     tau, max_diff = walk_settings(preset, TAU if method == "ssgsea" else None, None)

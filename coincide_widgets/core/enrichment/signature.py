@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..data.collection import Collection, as_collection
+from ..data.collection import Studies, with_groups
 from ..data.result import Result
-from ..data.study import Study
 from ..errors import InputError
 from ..numerics.effects import Selection, fdr, pool
 from .comparisons import all_genes, comparisons, gene_effects
@@ -58,9 +57,10 @@ class Signature(Result):
 
 
 def signature(
-    studies: Collection | Study,
+    studies: Studies,
     selection: Selection,
     *,
+    study_key: str | None = None,
     against: Selection | None = None,
     size: int = 20,
     alpha: float = 0.05,
@@ -85,7 +85,7 @@ def signature(
     >>> list(found.as_sets("IMMUNE"))
     ['IMMUNE_UP', 'IMMUNE_DOWN']
     """
-    studies = as_collection(studies)
+    studies, selection, against = with_groups(studies, study_key, selection, against)
     if size < 1:
         raise InputError(f"A signature's size must be at least 1, not {size}.")
     _, inside, outside, _ = comparisons(studies, studies.mask(selection), against)

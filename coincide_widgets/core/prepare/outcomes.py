@@ -9,7 +9,8 @@ import pandas as pd
 from ..data.notes import Note, advising
 from ..errors import InputError
 from .dates import read_dates
-from .endpoints import MONTHS_IN, Endpoint, last_contacts, status_reading, unit_named
+from .endpoints import MONTHS_IN, Endpoint, last_contacts, status_reading
+from .headings import unit_named
 from .statuses import CAUSE_SPECIFIC, meanings_of, other_causes
 from .text import as_list, as_text, count, numbers_in, some
 

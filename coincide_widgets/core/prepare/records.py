@@ -13,11 +13,11 @@ from .endpoints import (
     Corrections,
     Endpoint,
     corrected,
-    endpoint_named,
     find_endpoints,
     last_contacts,
     status_reading,
 )
+from .headings import endpoint_named
 from .outcomes import months_of
 from .statuses import CAUSE_SPECIFIC
 from .text import UNKNOWN, as_text, count, key_of, numbers_in, some, words_of

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.notes import Note, advising
-from .endpoints import is_endpoint_name
+from .headings import is_endpoint_name
 from .layout import FACTS, is_annotation, is_gene_like, untagged
 from .shapes import whole_share
 from .text import UNKNOWN, are_amounts, as_text, count, matches, numbers_in, some, words_of

@@ -1,14 +1,12 @@
 """From studies to their gene programs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from ..data.collection import Collection, as_collection
+from ..data.collection import Studies, as_collection
 from ..data.notes import Note
-from ..data.splitting import AnnDataLike
-from ..data.study import Study
 from ..errors import InputError
 from ..integration.panel import Panel
 from ..integration.sources import sources_of
@@ -24,7 +22,7 @@ GENES = 1000
 
 @one_blas_thread()
 def gene_programs(
-    studies: Collection | Study | Iterable[Study] | AnnDataLike,
+    studies: Studies,
     *,
     study_key: str | None = None,
     genes: int | Sequence[str] = GENES,

@@ -11,6 +11,7 @@ from ..clinical.survival.hazards import fit_hazards
 from ..data.collection import Collection
 from ..errors import InputError
 from ..numerics.effects import fdr, pool
+from ..prepare.headings import endpoint_label
 from ..runtime.progress import stage
 
 POOLED = "pooled"
@@ -58,8 +59,9 @@ def hazard_ratios(
     )
     order = np.argsort(scores.columns.get_indexer(table["program"]), kind="stable")
     table = table.iloc[order].reset_index(drop=True)
+    label = endpoint_label("/".join(endpoints))
     table.attrs["methods"] = (
-        f"Hazard ratios ({'/'.join(endpoints).upper()}{span_of(None, horizon)}) per standard "
+        f"Hazard ratios ({label}{span_of(None, horizon)}) per standard "
         "deviation of each program's score came from Cox models (lifelines) in each study with "
         f"{FEWEST_EVENTS} events or more, pooled with random effects (DerSimonian and Laird 1986), "
         "with Benjamini–Hochberg adjustment over the programs."

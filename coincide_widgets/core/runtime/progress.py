@@ -1,13 +1,11 @@
 """One hook through which long work reports progress and can be stopped."""
 
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from typing import Any
+from functools import partial
 
-from tqdm import tqdm
-
+Advance = Callable[[float], None]
 Callback = Callable[[str, float], None]
 
 _callback: ContextVar[Callback | None] = ContextVar("progress_callback", default=None)
@@ -36,41 +34,19 @@ def reporting(callback: Callback) -> Iterator[None]:
 
 
 @contextmanager
-def stage(label: str) -> Iterator[Callable[[float], None]]:
-    """Give a function that reports the fraction done of one stage of work.
-
-    Outside `reporting`, a stage that lasts over a second draws a progress bar in a terminal or
-    a notebook.
-    """
-    callback = _callback.get()
-    if callback is not None:
+def stage(label: str) -> Iterator[Advance]:
+    """Give a function that reports the fraction done of one stage of work."""
+    if (callback := _callback.get()) is None:
+        with unattended(label) as advance:
+            yield advance
+    else:
         callback(label, 0.0)
-        yield lambda fraction: callback(label, fraction)
-        return
-    layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
-    look: dict[str, Any] = {"delay": 1.0, "leave": False, "bar_format": layout, "disable": None}
-    if hasattr(sys.stderr, "parent_header"):  # as a kernel's has
-        look |= {"file": _CellLine(), "disable": False, "ncols": 70}
-    with tqdm(total=1.0, desc=label, **look) as bar:
-        yield lambda fraction: bar.update(fraction - bar.n)
+        yield partial(callback, label)
 
 
-class _CellLine:
-    """A line of a cell's output that ends empty. A widget would leave an error after a reload."""
+def _silent(label: str) -> AbstractContextManager[Advance]:
+    return nullcontext(lambda fraction: None)
 
-    encoding = "utf-8"
 
-    def __init__(self) -> None:
-        self._shown: Any = None
-
-    def write(self, text: str) -> None:
-        from IPython.display import display
-
-        content = {"text/plain": text.strip()} if text.strip() else {}
-        if self._shown is not None:
-            self._shown.update(content, raw=True)
-        elif content:
-            self._shown = display(content, raw=True, display_id=True)
-
-    def flush(self) -> None:
-        pass
+# What becomes of a stage outside `reporting`. The package puts its progress bar here.
+unattended: Callable[[str], AbstractContextManager[Advance]] = _silent

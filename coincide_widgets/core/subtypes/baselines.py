@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..clinical.groups import Groups, group_codes
-from ..data.collection import Collection, as_collection
+from ..data.collection import Collection, Studies, as_collection
 from ..data.result import Result
-from ..data.study import Study
 from ..enrichment.membership import match_genes
 from ..errors import InputError
 from ..maps.quality import nmi
@@ -148,9 +147,10 @@ class CentroidCalls(Result):
 
 
 def concatenate(
-    studies: Collection | Study,
+    studies: Studies,
     method: str = "combat",
     *,
+    study_key: str | None = None,
     genes: int | Iterable[str] = 200,
     k: int | None = None,
     seed: int = 0,
@@ -181,7 +181,7 @@ def concatenate(
     >>> joined.study_nmi > 0.9  # with no correction, the clusters are the studies
     True
     """
-    studies = as_collection(studies)
+    studies = as_collection(studies, study_key)
     if method not in METHODS:
         raise InputError(f"method must be one of {', '.join(METHODS)}, not {method!r}.")
     if isinstance(genes, str):
@@ -204,7 +204,7 @@ def concatenate(
 
 
 def centroid_calls(
-    studies: Collection | Study, centroids: pd.DataFrame, *, centre: bool = False
+    studies: Studies, centroids: pd.DataFrame, *, study_key: str | None = None, centre: bool = False
 ) -> CentroidCalls:
     """Call each patient's nearest centroid with and without each batch correction.
 
@@ -215,7 +215,7 @@ def centroid_calls(
     centre
         Subtract each gene's median over all the joined patients first. The paper does not.
     """
-    studies = as_collection(studies)
+    studies = as_collection(studies, study_key)
     if not isinstance(centroids, pd.DataFrame):
         raise InputError("centroids must be a table of numbers: genes in rows, a column a class.")
     notes: list[str] = []

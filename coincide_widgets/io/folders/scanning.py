@@ -9,7 +9,8 @@ from pathlib import Path
 from ...core.data.notes import Note
 from ...core.errors import InputError
 from ...core.prepare.columns import named_statistics
-from ...core.prepare.endpoints import find_endpoints, is_endpoint_name
+from ...core.prepare.endpoints import find_endpoints
+from ...core.prepare.headings import is_endpoint_name
 from ...core.prepare.layout import has_genes, is_annotation, samples_axis, split_annotation
 from ...core.prepare.long_tables import long_columns
 from ...core.prepare.text import as_text, key_of, numbers_in, some

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...core.prepare.endpoints import find_endpoints, unit_named
+from ...core.prepare.endpoints import find_endpoints
+from ...core.prepare.headings import unit_named
 from ..files import parsing
 from ..limits import check_shape
 

@@ -18,7 +18,7 @@ from bokeh.plotting import figure
 from ...core.clinical.small_cells import coarse_curves, rounded
 from ...core.data.palette import colours_of
 from ...core.numerics.spacing import spread
-from ...core.prepare.endpoints import endpoint_title
+from ...core.prepare.headings import endpoint_title
 from ..style import INK, base_figure, p_text
 from .at_risk import CELLS, TOGETHER, RiskTable
 from .scene import HEIGHT, LIVE, Frame, Scene, group_colours

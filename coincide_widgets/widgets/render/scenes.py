@@ -19,6 +19,7 @@ from ...core.data.gene_sets import titles_of
 from ...core.data.protein_names import GENE_OF_PROTEIN
 from ...core.enrichment.comparisons import all_genes
 from ...core.errors import InputError
+from ...core.prepare.headings import endpoint_label
 from ...core.prepare.text import count, some
 from ...core.subtypes.record import Record
 from ...core.subtypes.result import record_of
@@ -66,7 +67,7 @@ def cohort(
         "size": size + (f" ({', '.join(others)})" if others else ""),
         "repeats": np.flatnonzero(~studies.counted).tolist(),
         "simulated": studies.simulated,
-        "endpoints": [(name, name.upper()) for name in endpoints],
+        "endpoints": [(name, endpoint_label(name)) for name in endpoints],
         "sections": [(title, list(tabs.items())) for title, tabs in sections.items()],
     }
 

@@ -73,6 +73,11 @@ export class Card {
     this.#opener = this.#subject = null;
   }
 
+  /** Stay open, with what has been typed, only if the subject is still among these names. */
+  keepFor(names) {
+    if (!names.includes(this.#subject?.name)) this.close();
+  }
+
   /** Close, and give the name as typed, for an action that goes on under it. */
   take() {
     this.close();

@@ -122,9 +122,9 @@ export function legendLines(session) {
     const state = content.legend ? session.atThreshold(content.state_of) : null;
     const { family } = focusOf(session);
     if (drawn?.content === content && drawn.state === state && drawn.family === family) return;
-    card.close();
     drawn = { content, state, family };
     const shown = content.legend?.[state] ?? {};
+    card.keepFor(shown.subtypes?.map(({ name }) => name) ?? []);
     setExplained(found, shown.headline ?? "");
     setExplained(verdict, shown.verdict ?? "");
     verdict.title = verdict.textContent;

@@ -6,6 +6,7 @@ from bokeh.layouts import row
 from ... import figures
 from ...core.errors import InputError
 from ...core.subtypes import Consensus, Subtypes
+from ...core.subtypes.characterise.cross_tables import cross_table
 from ...core.subtypes.network.study_consensus import clustered_studies, consensus_of
 from ...plots.subtypes import consensus_cdf, consensus_heatmap, pac
 from ..render.form import Action
@@ -23,19 +24,22 @@ def draw(page: Page) -> None:
     study = page.choice("Study", every)
     consensus = consensus_of(subtypes, study)
     if subtypes.settings["method"] == "levels":
-        _second_opinion(page, subtypes, study, consensus)
+        _own_consensus(page, subtypes, study, consensus)
     else:
         _in_a_network(page, subtypes, study, consensus)
 
 
-def _second_opinion(page: Page, subtypes: Subtypes, study: str, consensus: Consensus) -> None:
+def _own_consensus(page: Page, subtypes: Subtypes, study: str, consensus: Consensus) -> None:
     def look_at(app: Workbench, choice: str) -> None:
         app.set_input(page.tab, "Show k", choice)
 
     counts = [str(count) for count in range(2, consensus.max_k + 1)]
     k = int(page.choice("Show k", counts, str(consensus.k)))
     page.answer(f"Clustered alone, {study} falls most clearly into {consensus.k} clusters.")
-    page.text("This is a second opinion, by the lowest PAC. The levels do not use it.", "note")
+    page.text(
+        "This k has the lowest PAC. The levels do not use this clustering.",
+        "note",
+    )
     _figures(page, study, consensus, k, look_at)
     _against_subtypes(page, consensus.labels(k), subtypes.labels.loc[study])
     if len(subtypes.k) > 1:
@@ -71,7 +75,7 @@ def _in_a_network(page: Page, subtypes: Subtypes, study: str, consensus: Consens
 
 def _against_subtypes(page: Page, clusters: pd.Series, subtypes: pd.Series) -> None:
     theirs = subtypes.reindex(clusters.index).astype(object).fillna("unassigned")
-    shared = pd.crosstab(clusters.rename("cluster"), theirs)
+    shared = cross_table(clusters.rename("cluster"), theirs)
     with page.section("Its clusters against the subtypes"):
         page.table(shared.reset_index(allow_duplicates=True), "clusters")
 

@@ -16,6 +16,7 @@ from ...core.clinical.groups import Groups, tally
 from ...core.clinical.levels import good_outcomes, relevel
 from ...core.clinical.survival.curves import follow_up_in_words
 from ...core.errors import InputError
+from ...core.prepare.headings import endpoint_label
 from ...core.prepare.text import listed
 from ...core.subtypes import Subtypes
 from ...plots import outcomes as figures
@@ -72,7 +73,7 @@ def _endpoints(page: Page) -> list[str]:
         app.set_input(page.tab, _POOLED_FOR, endpoint)
 
     ticked = page.picked(_POOL) if page.picked(_POOLED_FOR) in (None, endpoint) else None
-    label = f"In studies without {endpoint.upper()}, use"
+    label = f"In studies without {endpoint_label(endpoint)}, use"
     return [endpoint, *page.choices(_POOL, others, ticked or (), label=label, on_change=tick)]
 
 
@@ -125,7 +126,7 @@ def _hazards(
     page.facts(
         {
             claim: p_text(model.p_value),
-            f"Cox model of {model.endpoint}{model.span}": tally(
+            f"Cox model of {endpoint_label(model.endpoint)}{model.span}": tally(
                 model.patients, model.events, len(model.studies)
             ),
         }

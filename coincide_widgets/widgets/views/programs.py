@@ -19,7 +19,7 @@ from ..render.page import Page
 from ..state.workbench import Workbench
 from .common import titled
 
-_MAX_FDR, _TELLING = 0.05, 0.25
+_MAX_FDR, _RELATED = 0.05, 0.25
 _READING = (
     "A program is a set of genes that rise and fall together, and every patient has a score on it. "
     "Each study was searched alone. Click a program to colour the map by it, and to see it below."
@@ -86,11 +86,11 @@ def _draw_subtypes(page: Page, programs: Programs) -> None:
         raise InputError("There are not two subtypes to tell apart.")
     means = programs.by_group(page.subtypes.labels)
     explained = means.iloc[:, 0].sort_values(ascending=False)
-    telling = [f"{name} ({share:.0%})" for name, share in explained.items() if share >= _TELLING]
+    related = [f"{name} ({share:.0%})" for name, share in explained.items() if share >= _RELATED]
     page.text(
-        f"The subtypes explain much of the variance of {listed(telling)}."
-        if telling
-        else f"No program does: the subtypes explain under {_TELLING:.0%} of the variance of each."
+        f"The subtypes explain much of the variance of {listed(related)}."
+        if related
+        else f"No program does: the subtypes explain under {_RELATED:.0%} of the variance of each."
     )
     page.figure(group_means(means.iloc[:, 1:]), "programs_by_subtype")
 

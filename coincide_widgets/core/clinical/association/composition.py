@@ -7,9 +7,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ...data.collection import Collection, as_collection
+from ...data.collection import Studies, with_groups
 from ...data.result import Result
-from ...data.study import Study
 from ...errors import InputError
 from ...numerics.profiles import overlap
 from ...prepare.text import count, some
@@ -86,10 +85,11 @@ class Composition(Result):
 
 
 def make_up(
-    studies: Collection | Study,
+    studies: Studies,
     groups: Groups,
     column: str,
     *,
+    study_key: str | None = None,
     descriptive: Sequence[str] = (),
     seed: int = 0,
 ) -> Composition:
@@ -104,7 +104,7 @@ def make_up(
     >>> cw.clinical.make_up(cw.demo(), "true_subtype", "stage").levels
     ('I', 'II', 'III', 'IV')
     """
-    studies = as_collection(studies)
+    studies, groups = with_groups(studies, study_key, groups)
     group, categories = group_codes(studies, groups)
     recorded = tidy(clinical_column(studies, column))
     reused = column in marked_columns(studies, descriptive) or from_expression(recorded)

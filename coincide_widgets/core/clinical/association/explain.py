@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...data.collection import Collection, as_collection
+from ...data.collection import Collection, Studies, with_groups
 from ...data.result import Result
-from ...data.study import Study
 from ...errors import InputError
 from ...numerics.effects import MIN_PER_SIDE, Selection, Sides, fdr, sides
 from ...prepare.text import count, some
@@ -113,10 +112,11 @@ class GroupDifferences(Result):
 
 
 def explain(
-    studies: Collection | Study,
+    studies: Studies,
     selection: Selection,
     against: Selection | None = None,
     *,
+    study_key: str | None = None,
     descriptive: Sequence[str] = (),
 ) -> Associations:
     """Rank clinical columns, mutations, copy number, drugs and methylation for one group.
@@ -141,30 +141,34 @@ def explain(
     >>> cw.clinical.explain(studies, immune).table["feature"][0]
     'true_subtype = immune'
     """
-    studies = as_collection(studies)
+    studies, selection, against = with_groups(studies, study_key, selection, against)
     split = sides(studies, selection, against)
     codes = np.select([split.inside, split.outside], [0, 1], -1)
     return _associations(studies, {"selected": split}, codes, ("selected", "rest"), descriptive)
 
 
 def associations(
-    studies: Collection | Study, groups: Groups, *, descriptive: Sequence[str] = ()
+    studies: Studies,
+    groups: Groups,
+    *,
+    study_key: str | None = None,
+    descriptive: Sequence[str] = (),
 ) -> Associations:
     """`explain` each group against all other patients, with one correction over all the tests."""
-    studies = as_collection(studies)
+    studies, groups = with_groups(studies, study_key, groups)
     codes, names = group_codes(studies, groups)
     splits = {names[code]: sides(studies, codes == code) for code in np.unique(codes[codes >= 0])}
     return _associations(studies, splits, codes, names, descriptive)
 
 
 def across_groups(
-    studies: Collection | Study, groups: Groups, kind: str = "drug_response"
+    studies: Studies, groups: Groups, kind: str = "drug_response", *, study_key: str | None = None
 ) -> GroupDifferences:
     """Test which drugs, or features of another kind, differ among all the groups at once.
 
     The test is Kruskal and Wallis's, stratified by study. Unassigned patients are left out.
     """
-    studies = as_collection(studies)
+    studies, groups = with_groups(studies, study_key, groups)
     found, kind = features(studies), kind.replace("_", " ")
     wanted = np.flatnonzero(found.catalogue["kind"] == kind)
     if not len(wanted):

@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ...data.cells import without_formula
-from ...data.collection import Collection, as_collection
+from ...data.collection import Collection, Studies, with_groups
 from ...data.notes import of_kind
 from ...data.result import Result
-from ...data.study import Study
 from ...data.writing import replacing
 from ...errors import InputError
 from ...prepare.text import count, some
@@ -134,10 +133,11 @@ class TableOne(Result):
 
 
 def table_one(
-    studies: Collection | Study,
+    studies: Studies,
     groups: Groups,
     columns: Sequence[str] | None = None,
     *,
+    study_key: str | None = None,
     levels: Levels | None = None,
     descriptive: Sequence[str] = (),
     min_cell: int = 0,
@@ -166,7 +166,7 @@ def table_one(
     >>> result.table.loc[("Patients", "n"), "All patients"]
     '1,000'
     """
-    studies = as_collection(studies)
+    studies, groups = with_groups(studies, study_key, groups)
     codes, names = group_codes(studies, groups)
     # A column of a few patients would need another masked whole, so they are left out instead.
     few = small(np.bincount(codes[studies.counted] + 1, minlength=len(names) + 1), min_cell)[

@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from ...data.collection import Collection, as_collection
+from ...data.collection import Collection, Studies, with_groups
 from ...data.notes import Note
 from ...data.result import Result
-from ...data.study import Study
 from ...errors import InputError
 from ...prepare.text import as_list, as_text, count, listed, some
 from ...runtime.progress import stage
@@ -134,10 +133,11 @@ class Response(Result):
 
 
 def response(
-    studies: Collection | Study,
+    studies: Studies,
     groups: Groups,
     column: str,
     *,
+    study_key: str | None = None,
     treatments: Sequence[str] = (),
     levels: Levels | None = None,
     positive: object = None,
@@ -169,7 +169,7 @@ def response(
     >>> model.held_out_auc > 0.5
     True
     """
-    studies = as_collection(studies)
+    studies, groups = with_groups(studies, study_key, groups)
     treatments = (treatments,) if isinstance(treatments, str) else tuple(treatments)
     if column in treatments:
         raise InputError(f"{column} cannot be both the outcome and a treatment. Leave one out.")

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...data.collection import Collection, as_collection
+from ...data.collection import Studies, with_groups
 from ...data.notes import Note
-from ...data.study import Study
 from ...errors import InputError
+from ...prepare.headings import endpoint_label
 from ...prepare.text import count, some
 from ..groups import Groups, group_codes
 from .adjustment import adjust, comparable_groups, no_adjustment
@@ -28,10 +28,11 @@ from .result import Survival
 
 
 def survival(
-    studies: Collection | Study,
+    studies: Studies,
     groups: Groups,
     endpoint: Endpoints = None,
     *,
+    study_key: str | None = None,
     horizon: float | None = None,
     landmark: float | None = None,
     adjusted: bool = True,
@@ -75,7 +76,7 @@ def survival(
     """
     if bands not in (None, "log", "log-log"):
         raise InputError(f"There are no {bands!r} bands. Choose 'log' or 'log-log'.")
-    studies = as_collection(studies)
+    studies, groups = with_groups(studies, study_key, groups)
     codes, names = group_codes(studies, groups, repeats=True)
     endpoints = chosen_endpoints(studies, endpoint)
     followed = follow_up(studies, endpoints, horizon, study, landmark)
@@ -104,7 +105,8 @@ def survival(
     curves = kaplan_meier(shown, shown_group, adjustment) if len(kept) else []
 
     lacking = (s.name for s in studies if not (s.name in used or s.outcomes.keys() & endpoints))
-    untested = _why_untested(followed, patients, len(kept), "/".join(endpoints), min_patients)
+    label = endpoint_label("/".join(endpoints))
+    untested = _why_untested(followed, patients, len(kept), label, min_patients)
     unassigned = int((codes[followed.rows] < 0).sum())
     small = some((names[code] for code in sparse), 8)
     excluded = left_out(studies, endpoints, study, followed) | {

@@ -11,6 +11,7 @@ from ...data.notes import Note
 from ...data.result import Result
 from ...errors import InputError
 from ...numerics.profiles import overlap
+from ...prepare.headings import endpoint_label
 from ...prepare.text import count, p_text, some
 from ..fitting import Z95, quietly
 from ..groups import tally
@@ -122,7 +123,8 @@ def competing_risks(model: Cox, *, adjusted: bool = True) -> CompetingRisks:
     recording = np.isin(patients.study, patients.study[patients.competing])
     if not recording.any():
         raise InputError(
-            f"These patients have no competing event for {model.endpoint}. A status such as "
+            f"These patients have no competing event for {endpoint_label(model.endpoint)}. "
+            "A status such as "
             "“died of other causes” gives one, as does overall beside disease-specific survival."
         )
     notes = []

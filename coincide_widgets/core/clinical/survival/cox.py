@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...data.collection import Collection, as_collection
+from ...data.collection import Collection, Studies, with_groups
 from ...data.notes import of_kind
 from ...data.result import Result
-from ...data.study import Study
 from ...errors import InputError
 from ...numerics.effects import pool
+from ...prepare.headings import endpoint_label
 from ...prepare.text import count, listed
 from ...runtime.progress import stage
 from ..chi_square import allow_for_small_groups, score_test
@@ -222,7 +222,7 @@ class Cox(Result):
         used = tally(self.patients, self.events, len(self.studies))
         claim = f"add to {', '.join(self.covariates)}" if self.covariates else "differ"
         sentences = [
-            f"Cox model of {self.endpoint}{self.span}: {used}.",
+            f"Cox model of {endpoint_label(self.endpoint)}{self.span}: {used}.",
             f"{self.test.capitalize()} p that the groups {claim}: {self.p_value:.2g}.",
             follow_up_in_words(self.median_follow_up),
             self.drift_in_words(),
@@ -294,10 +294,11 @@ class Cox(Result):
 
 
 def cox(
-    studies: Collection | Study,
+    studies: Studies,
     groups: Groups,
     endpoint: Endpoints = None,
     *,
+    study_key: str | None = None,
     covariates: Covariates = (),
     levels: Levels | None = None,
     horizon: float | None = None,
@@ -335,7 +336,7 @@ def cox(
     """
     if ties not in LIBRARIES:
         raise InputError(f"There is no rule {ties!r} for ties. Choose 'efron' or 'breslow'.")
-    studies = as_collection(studies)
+    studies, groups = with_groups(studies, study_key, groups)
     endpoints = chosen_endpoints(studies, endpoint)
     recipe = Recipe(
         studies,
@@ -375,7 +376,9 @@ def fit_cox(recipe: Recipe, followed: FollowUp) -> Cox:
     patients = followed.take(model.keep)
     events = int(patients.event.sum())
     if not events:
-        raise InputError(f"None of these patients had an event of {label}. Try a longer horizon.")
+        raise InputError(
+            f"None of these patients had an event of {endpoint_label(label)}. Try a longer horizon."
+        )
     full = fit_hazards(patients, model.frame, names, ties)
     others = model.frame.loc[:, ~model.of_groups]
     reduced = fit_hazards(patients, others, names, ties)

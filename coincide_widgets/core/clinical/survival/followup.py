@@ -14,6 +14,7 @@ from ...data.collection import Collection
 from ...data.notes import Note
 from ...data.study import Study
 from ...errors import InputError
+from ...prepare.headings import endpoint_label
 from ...prepare.text import as_list, count, some
 
 Endpoints: TypeAlias = str | Sequence[str] | None
@@ -150,7 +151,8 @@ def endpoints_used(
 
 def _kinds_by_study(used: dict[str, str]) -> list[str]:
     kinds = dict.fromkeys(used.values())
-    return [f"{kind} in {some((s for s in used if used[s] == kind), 16)}" for kind in kinds]
+    where = {kind: some((s for s in used if used[s] == kind), 16) for kind in kinds}
+    return [f"{endpoint_label(kind)} in {studies}" for kind, studies in where.items()]
 
 
 def pooling_notes(used: dict[str, str]) -> list[Note]:
@@ -218,7 +220,7 @@ def left_out(
     studies: Collection, endpoints: tuple[str, ...], study: str | None, followed: FollowUp
 ) -> dict[str, int]:
     """The samples that are not among the ``followed``, by reason."""
-    codes, name = studies.study_codes, "/".join(endpoints)
+    codes, name = studies.study_codes, endpoint_label("/".join(endpoints))
     scope = np.ones(len(codes), bool) if study is None else codes == studies.names.index(study)
     absent = scope & (studies.counted if study is None else studies.once_in_study)
     uncounted = scope & ~absent

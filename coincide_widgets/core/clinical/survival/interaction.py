@@ -9,6 +9,7 @@ import pandas as pd
 from ...data.notes import Note
 from ...data.result import Result
 from ...errors import InputError
+from ...numerics.profiles import overlap
 from ...prepare.text import as_text, count, listed, p_text, some
 from ..columns import as_levels, tidy
 from ..design import GROUP
@@ -118,7 +119,8 @@ def interaction(
     control = _control(arms, treatment, control)
     arm, groups = arms.to_numpy(object), np.array(design.groups, dtype=object)[design.group]
 
-    sizes = pd.crosstab(groups, arm).reindex(design.groups, fill_value=0) >= MIN_PATIENTS
+    in_arm = overlap(design.group, arms.cat.codes.to_numpy())[1:, 1:]
+    sizes = pd.DataFrame(in_arm >= MIN_PATIENTS, design.groups, arms.cat.categories)
     compared = sizes.drop(columns=control).mul(sizes[control], axis=0)
     cells = [(a, g) for a in compared for g in compared.index[compared[a]]]
     if not (compared.sum() > 1).any():

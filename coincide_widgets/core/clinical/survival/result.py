@@ -14,7 +14,7 @@ from ...data.palette import carried_colours
 from ...data.result import Result
 from ...errors import InputError
 from ...numerics.profiles import overlap
-from ...prepare.endpoints import endpoint_title
+from ...prepare.headings import endpoint_label, endpoint_title
 from ...prepare.text import count, some
 from ..covariates import Covariates
 from ..fitting import Z95
@@ -295,7 +295,7 @@ class Survival(Result):
             return self.explanation
         stratified = "stratified " if self.stratified else ""
         sentences = [
-            f"{self.endpoint}{span_of(self.landmark, self.horizon)}: {self.who()}",
+            f"{endpoint_label(self.endpoint)}{span_of(self.landmark, self.horizon)}: {self.who()}",
             self.explanation or f"The {stratified}{self.test} p is {self.p_value:.2g}.",
             *([f"That is {self.search}."] if self.search else []),
         ]

@@ -9,10 +9,10 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import chdtrc
 
-from ...data.collection import Collection, as_collection
+from ...data.collection import Studies, as_collection
 from ...data.result import Result
-from ...data.study import Study
 from ...errors import InputError
+from ...prepare.headings import endpoint_label
 from ...prepare.text import count
 from ...runtime.progress import stage
 from ..chi_square import whitener
@@ -98,7 +98,8 @@ class ThresholdScan(Result):
 
     def headline(self) -> str:
         if not self.distinct:
-            return f"No threshold gives two groups whose {self.endpoint} can be compared."
+            label = endpoint_label(self.endpoint)
+            return f"No threshold gives two groups whose {label} can be compared."
         return (
             f"The groups differ most at {self.best:g}: p = {np.nanmin(self.p_values):.2g} alone, "
             f"and {self.at(self.best)}."
@@ -116,10 +117,11 @@ class ThresholdScan(Result):
 
 
 def survival_across_thresholds(
-    studies: Collection | Study,
+    studies: Studies,
     codes: np.ndarray,
     endpoint: Endpoints = None,
     *,
+    study_key: str | None = None,
     horizon: float | None = None,
     study: str | None = None,
     seed: int = 0,
@@ -141,7 +143,7 @@ def survival_across_thresholds(
     endpoint, horizon, study, min_patients
         As in `survival`.
     """
-    studies, codes = as_collection(studies), np.asarray(codes)
+    studies, codes = as_collection(studies, study_key), np.asarray(codes)
     if codes.ndim != 2 or codes.shape[1] != len(studies.index) or codes.dtype.kind not in "iu":
         raise InputError(
             f"The codes have shape {codes.shape}. Give integers, one row a state and one column "

@@ -9,6 +9,13 @@ from ...numerics.profiles import overlap
 FEWEST_FOR_AGREEMENT = 10
 
 
+def cross_table(first: pd.Series, second: pd.Series) -> pd.DataFrame:
+    """`overlap` by name: the patients that each two labels share, of those who have both."""
+    (rows, row_names), (columns, column_names) = (pd.factorize(s, True) for s in (first, second))
+    table = pd.DataFrame(overlap(rows, columns)[1:, 1:], row_names, column_names)
+    return table.rename_axis(first.name).loc[table.any(axis=1), table.any()]
+
+
 def group_sizes(
     studies: Collection, codes: np.ndarray, groups: int
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -9,10 +9,9 @@ import pandas as pd
 
 from ...clinical.association.confounders import marker_confounders
 from ...clinical.groups import Groups
-from ...data.collection import Collection, as_collection
+from ...data.collection import Collection, Studies, with_groups
 from ...data.notes import Note
 from ...data.result import Result
-from ...data.study import Study
 from ...enrichment.comparisons import Comparisons, all_genes, comparisons, gene_effects
 from ...enrichment.membership import SetsByName, match_genes
 from ...enrichment.overlap import over_representation
@@ -182,9 +181,10 @@ class Markers(Result):
 
 
 def markers(
-    studies: Collection | Study,
+    studies: Studies,
     groups: Groups,
     *,
+    study_key: str | None = None,
     min_effect: float = MIN_EFFECT,
     max_fdr: float | None = None,
     preset: str | None = None,
@@ -211,15 +211,17 @@ def markers(
     True
     """
     usual_fdr = 1.0 if is_paper(preset) else MAX_FDR
-    studies, max_fdr = as_collection(studies), usual_fdr if max_fdr is None else max_fdr
+    studies, groups = with_groups(studies, study_key, groups)
+    max_fdr = usual_fdr if max_fdr is None else max_fdr
     return _pooled(studies, comparisons(studies, groups, fewest=FEWEST), min_effect, max_fdr)
 
 
 def compare_genes(
-    studies: Collection | Study,
+    studies: Studies,
     selection: Selection,
     against: Selection | None = None,
     *,
+    study_key: str | None = None,
     min_effect: float = MIN_EFFECT,
     max_fdr: float = MAX_FDR,
 ) -> Markers:
@@ -236,7 +238,7 @@ def compare_genes(
     >>> cw.subtypes.compare_genes(studies, kind == "immune", kind == "stromal").groups
     ('selected',)
     """
-    studies = as_collection(studies)
+    studies, selection, against = with_groups(studies, study_key, selection, against)
     compared = comparisons(studies, studies.mask(selection), against)
     return _pooled(studies, compared, min_effect, max_fdr)
 

@@ -2,10 +2,9 @@
 
 import re
 
-import pandas as pd
-
 from ...prepare.text import some
 from ..result import Subtypes
+from .cross_tables import cross_table
 
 LARGEST_FAMILY = 8
 ONE_COHORT = "One cohort: no independent study has confirmed these subtypes."
@@ -19,7 +18,7 @@ def families(subtypes: Subtypes) -> dict[str, str]:
     labels, found = subtypes.labels.astype(object), {}
     for threshold in subtypes.levels["threshold"].iloc[: subtypes.level - 1]:
         coarser = subtypes.at(threshold).labels.astype(object).fillna("Others")
-        parents = pd.crosstab(labels, coarser).idxmax(axis=1)
+        parents = cross_table(labels, coarser).idxmax(axis=1)
         parents = parents.reindex(subtypes.present, fill_value="Others")
         found = {
             name: parent for parent in parents.unique() for name in parents.index[parents == parent]

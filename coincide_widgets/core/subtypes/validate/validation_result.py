@@ -9,7 +9,7 @@ import pandas as pd
 from ...clinical.survival.by_group import Survival
 from ...data.notes import of_kind
 from ...data.result import Result
-from ...prepare.endpoints import endpoint_title
+from ...prepare.headings import endpoint_title
 from ...prepare.text import count, p_text
 
 HOLDS, RECURS, PARTLY, FAILS, CANNOT_TELL = "holds", "recurs", "partly", "fails", "cannot tell"
