@@ -54,7 +54,8 @@ class Profiles:
         return Profiles(self.values[keep], study, self.present[studies])
 
     def on_genes(self, genes: slice | np.ndarray) -> "Profiles":
-        return Profiles(self.values[:, genes].copy(), self.study, self.present[:, genes])
+        columns = np.arange(self.values.shape[1])[genes]
+        return Profiles(self.values.take(columns, axis=1), self.study, self.present[:, genes])
 
     def with_values(self, values: np.ndarray) -> "Profiles":
         return Profiles(values, self.study, self.present)

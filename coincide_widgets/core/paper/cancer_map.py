@@ -17,6 +17,7 @@ from ..subtypes.classify.reference import FEWEST_GENES
 
 BANDWIDTH = 1.5
 RTSNE = Schedule(
+    early=250,
     late=750,
     from_components=False,
     learning_rate=200,

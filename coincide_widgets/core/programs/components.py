@@ -49,6 +49,12 @@ def own_components(panel: Panel, most: int, seed: int) -> list[Components]:
         return list(run_tasks(_decompose, tasks, "Decomposing each study"))
 
 
+def _log_cosh(sources: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The derivatives of FastICA's usual contrast, for which scikit-learn loops in Python."""
+    slopes = np.tanh(sources, out=sources)
+    return slopes, 1 - np.vecdot(slopes, slopes) / slopes.shape[1]
+
+
 def _decompose(
     name: str, values: np.ndarray, present: np.ndarray, weights: np.ndarray, most: int, seed: int
 ) -> Components:
@@ -58,7 +64,7 @@ def _decompose(
     profiles = own_profiles(values, present, weights)[:, present].astype(float)
     count = min(most, len(values) // PATIENTS_A_COMPONENT, present.sum() // GENES_A_COMPONENT)
     basis = principal_components(profiles, max(count, 1))[0]
-    ica = FastICA(whiten=False, random_state=seed)
+    ica = FastICA(whiten=False, fun=_log_cosh, random_state=seed)
     loadings = np.zeros((len(basis), len(present)))
     loadings[:, present] = ica.fit_transform(basis.T * np.sqrt(present.sum())).T
     return Components(name, unit(loadings), present)

@@ -219,7 +219,7 @@ class Reference:
     def _scored(self, profiles: np.ndarray, present: np.ndarray, variance: float) -> Placed:
         factors, profiles = self.factors_on(present, variance > 0), profiles.astype(float)
         # A likelihood ratio along the components: of a faint copy of their variance, to none.
-        basis = np.linalg.svd(factors.loadings, full_matrices=False)[0]
+        basis = factors.basis
         real = self.component_weights**4 / np.maximum((self.loadings**2).sum(axis=0), TINY)
         null = self.weights[present] ** 2 @ basis**2 + TINY
         gain = TUNING.faint_signal * (basis.T @ factors.loadings) ** 2 @ real.clip(max=1) / null

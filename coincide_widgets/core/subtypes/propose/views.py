@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from ...integration.alignment import Alignment
 from ...integration.factors import Factors
+from ...numerics.neighbours import nearest_among
 from ...numerics.pca import principal_components
 from ...numerics.profiles import TINY, Profiles, evenly_spaced
 from ...runtime.parallel import run_tasks
@@ -69,10 +70,10 @@ def _view(profiles: Profiles, components: int) -> tuple[np.ndarray, csr_array]:
 
 def shared_neighbours(scores: np.ndarray) -> csr_array:
     """Patients × patients: the Jaccard index of their sets of nearest neighbours."""
-    from sklearn.neighbors import kneighbors_graph
-
     count = min(int(np.clip(np.sqrt(len(scores)), *TUNING.neighbours)) + 1, len(scores))
-    near = csr_array(kneighbors_graph(scores, count, include_self=True), dtype=np.float32)
+    found = nearest_among(scores, scores, count)[0].ravel()
+    starts, shape = np.arange(0, found.size + 1, count), (len(scores), len(scores))
+    near = csr_array((np.ones(found.size, np.float32), found, starts), shape)
     shared = near @ near.T
     shared.data /= 2 * count - shared.data
     shared.setdiag(0)
@@ -86,5 +87,8 @@ def spectrum(graph: csr_array, count: int) -> tuple[np.ndarray, np.ndarray]:
     """
     degrees = graph.sum(axis=1) + TINY
     scale = (degrees + TUNING.graph_floor * degrees.mean()) ** -0.5
-    vectors, squares = principal_components(graph * scale * scale[:, None], count)
+    normalised = graph.astype(scale.dtype)
+    normalised.data *= scale[graph.indices]
+    normalised.data *= np.repeat(scale, np.diff(graph.indptr))
+    vectors, squares = principal_components(normalised, count)
     return np.sqrt(squares), vectors.T
