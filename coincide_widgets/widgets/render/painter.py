@@ -50,7 +50,7 @@ def _panel(
 
 def _map(state: Analysis, sketch: Atlas | None) -> scenes.Content:
     kind, _, name = state.colour_by.partition(":")
-    columns = [*variables(state.studies), *([name] if kind == "clinical" else [])]
+    columns = [*state.cache.call(variables, state.studies), *([name] if kind == "clinical" else [])]
     state = state if sketch is None else replace(state, atlas=sketch)
     return scenes.cancer_map(state, columns=columns, identify=True, settling=sketch is not None)
 
