@@ -52,7 +52,7 @@ class Tuning:
 
     # The classifier
     least_fit: float = 0.01
-    least_accuracy: float = 0.5  # above chance, as a share of what all genes give
+    most_loss: float = 0.5  # to missing genes: of kappa, and of the power to refuse other classes
     faint_signal: float = 0.25  # the share of the components' variance that is told from noise
     flat_means: float = 0.25  # of the variance among patients; z-scores' gene means have less
     # What an unknown platform adds to a gene; and intensities, to a reference of ratios.

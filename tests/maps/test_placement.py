@@ -127,7 +127,7 @@ def test_genes_that_cannot_tell_the_clusters_apart_give_no_place(atlas, new):
     dull = new.expression.loc[list(atlas.reference.genes[-14:])]
     placed = atlas.place(cw.Study("few", dull))
     assert placed["cluster"].isna().all()
-    assert placed["reason"].str.contains("cannot tell the clusters apart").all()
+    assert placed["reason"].str.contains("cannot tell which cluster").all()
 
 
 def test_a_map_keeps_its_normalisation(cohorts):

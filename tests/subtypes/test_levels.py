@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.cluster import KMeans
 
 import coincide_widgets as cw
-from benchmarks import fits, levels
+from benchmarks import artefacts, fits, levels
 from coincide_widgets.core.numerics.hartigan import lloyd
 from coincide_widgets.core.subtypes import evidence
 from coincide_widgets.core.subtypes.levels.naming import name_levels, spelt
@@ -224,6 +224,25 @@ def test_unselected_leukaemias_are_not_forced_into_karyotypes(shared):
     scores = fits.score_unselected(0, discover)
     assert scores["Bullinger and Yagi in a karyotype"] < 0.5
     assert scores["TCGA's other patients in one"] < 0.1
+
+
+def test_unselected_leukaemias_are_not_called_by_a_classifier_of_three_karyotypes(shared):
+    found, others = fits.found("leukaemia", 0), levels.loaded("leukemia-aml")
+    for centre in (None, False):  # TCGA shares 17 genes with it
+        assert found.classify(others["TCGA_LAML"], centre=centre)["closest"].isna().all()
+    assert cw.build_map(found.studies).place(others["TCGA_LAML"])["x"].isna().all()
+    panel, known = found.classifier.panel(15), found.studies["Kohlmann"]
+    calls = panel.classify(cw.Study("assay", known.expression.loc[panel.genes], log=False))
+    assert (calls["subtype"] == found.labels["Kohlmann"].to_numpy()).mean() > 0.9
+
+
+def test_a_scrambled_sample_is_not_lent_the_offset_of_a_known_platform(shared):
+    studies = fits.disease("breast")
+    new = studies["GSE25066"]  # z-scores, like those of GSE16446, which is mostly basal
+    noise = artefacts.scrambled(artefacts.first(new, 60), range(60), np.random.default_rng(0))
+    found = cw.discover(studies.without(new.name))
+    assert found.classify(noise, centre=False)["subtype"].notna().mean() < 0.3
+    assert found.classify(new, centre=False)["subtype"].notna().mean() > 0.9
 
 
 def test_classify_repeats_discovery_and_refuses_another_disease(shared):

@@ -15,7 +15,7 @@ from ..runtime.parallel import one_blas_thread
 from ..subtypes.classify.lda import WORDS, Discriminant, Reason
 from ..subtypes.classify.reference import Placed, Reference
 from .fitted import FittedMap, most_common
-from .matrix import aligned_scores, parts
+from .matrix import align, aligned_scores, parts
 from .projection import Query, ReferenceMap
 from .quality import Phenotype
 
@@ -72,7 +72,8 @@ def place(fitted: FittedMap, study: Study, *, centre: bool, phenotype: Phenotype
     """See `Atlas.place`."""
     reference = fitted.reference
     placed, on_map_genes = _new_points(fitted, study, centre)
-    rows, points = _known_points(fitted)
+    rows, scores = _known_points(fitted)
+    points = scores[:, : len(reference.component_weights)]
     disease, regions = fitted.studies.signature.match(study), fitted.regions
     whitening = _whitening(points, fitted.codes[rows])
     known = _known(fitted, rows, unit(points @ whitening))
@@ -83,6 +84,11 @@ def place(fitted: FittedMap, study: Study, *, centre: bool, phenotype: Phenotype
     strength = _strength(placed.points, points, regions[rows])
     short = strength * _relative_correlation(profiles, known.profiles) < LEAST_REACH
     reason[short & (reason == Reason.NONE)] = Reason.MISFIT
+    if not placed.present.all():
+        # On a few genes, the later components blur the leading ones, so they are judged with all.
+        whole = Reference.fit(align(fitted.studies))
+        few = _reasons(whole, whole.place(study, centre=centre), scores, regions[rows])
+        reason[few == Reason.FEW_GENES] = Reason.FEW_GENES
     reason[disease.refused] = Reason.OTHER_DISEASE
     words = [WORDS[Reason(code)].replace("subtype", "cluster") for code in reason]
 
@@ -173,8 +179,7 @@ def _known_points(fitted: FittedMap) -> tuple[np.ndarray, np.ndarray]:
     """The drawn samples that the reference can show, as rows of the index, and their scores."""
     scores = aligned_scores(fitted.studies, fitted.drawn)
     shown = fitted.studies.index.get_level_values("study").isin(list(scores))
-    leading = np.vstack(list(scores.values()))[:, : len(fitted.reference.component_weights)]
-    return np.flatnonzero(fitted.drawn & shown), leading
+    return np.flatnonzero(fitted.drawn & shown), np.vstack(list(scores.values()))
 
 
 def _known(fitted: FittedMap, rows: np.ndarray, profiles: np.ndarray) -> ReferenceMap:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,7 @@ WORDS = {
     Reason.NOT_COUNTED: "the sample does not count",
     Reason.STUDY_LEFT_OUT: "its study took no part",
     Reason.OTHER_DISEASE: "another disease or tissue",
-    Reason.FEW_GENES: "the genes that it measures cannot tell the subtypes apart",
+    Reason.FEW_GENES: "the genes that it measures cannot tell which subtype it is of, if any",
     Reason.NO_SIGNAL: "its genes do not vary as the known patients' do",
     Reason.MISFIT: "it is unlike the patients of the closest subtype",
     Reason.UNREPLICATED: "it is in no group that replicates",
@@ -123,19 +124,17 @@ class Discriminant:
             / reference.usual_length(study.present)
             for study in studies
         ]
-        along = _projections(self.groups, points, closest) * np.concatenate(lengths).clip(max=1)
-        sd = np.maximum(self.sd, (1 - TUNING.attenuation) * self.median)
-        fit = ndtr((along - self.median[closest]) / sd[closest])
+        fit = ndtr(self._z_scores(points, closest, np.concatenate(lengths).clip(max=1)))
 
         simulated = cache(lambda genes, variance: self._simulated(reference, genes, variance))
+        best = simulated(np.ones(len(reference.genes), bool).tobytes(), 0.0)
         platforms = [(study.present.tobytes(), study.platform_variance) for study in studies]
-        accuracy, temperature = np.transpose(
-            [simulated(genes, own) for genes, variances in platforms for own in variances.tolist()]
-        )
-        best = simulated(np.ones(len(reference.genes), bool).tobytes(), 0.0)[0]
+        own = [(genes, each) for genes, variances in platforms for each in variances.tolist()]
+        kappa, _, temperature = np.transpose([simulated(*each) for each in own])
+        power = np.array([simulated(genes, 0.0)[1] for genes, _ in own])
         confidence = softmax(temperature[:, None] * density, axis=1).max(axis=1)
         refusals = {
-            Reason.FEW_GENES: accuracy < TUNING.least_accuracy * best,
+            Reason.FEW_GENES: np.maximum(best[0] - kappa, best[1] - power) > TUNING.most_loss,
             Reason.NO_SIGNAL: ~np.concatenate([study.signal for study in studies]),
             Reason.UNREPLICATED: self.codes[closest] < 0,
             Reason.MISFIT: fit < TUNING.least_fit,
@@ -148,30 +147,43 @@ class Discriminant:
         groups, scale = self.groups, length / reference.component_weights
         return Mixture(groups.means * scale, groups.within * np.outer(scale, scale), groups.shares)
 
+    def _z_scores(self, points: np.ndarray, groups: np.ndarray, lengths: Any = 1) -> np.ndarray:
+        """How strongly each point shows its group's pattern, among that group's patients."""
+        sd = np.maximum(self.sd, (1 - TUNING.attenuation) * self.median)
+        along = _projections(self.groups, points, groups) * lengths
+        return (along - self.median[groups]) / sd[groups]
+
     def _simulated(
         self, reference: Reference, genes: bytes, variance: float
-    ) -> tuple[float, float]:
+    ) -> tuple[float, float, float]:
         """Calibration on patients drawn from the model, on some genes (a mask) and a platform.
 
-        It gives the accuracy above chance, and the temperature that makes confidence honest.
+        It gives Cohen's kappa with their groups; the power to refuse patients who have no group's
+        pattern; and the temperature that makes confidence honest.
         """
         present, count = np.frombuffer(genes, bool), len(self.codes)
         own, noise, offset = _draws(len(reference.component_weights))
         groups, truth = self.on_components(reference, 1), np.arange(SIMULATED) % count
-        points = groups.means[truth] + own @ np.linalg.cholesky(groups.within).T
-        points /= np.sqrt(np.mean(points**2))
+        others = own @ np.linalg.cholesky(groups.within).T
+        members = groups.means[truth] + others
+        members, others = np.array([members, others]) / np.sqrt(np.mean(members**2))
         factors = reference.factors_on(present, variance > 0)
         gram, inverse = factors.loadings.T @ factors.loadings, factors.inverse(present[present])
         per_gene = reference.noise + variance * np.mean(reference.weights[present] ** 2)
         errors = noise @ np.linalg.cholesky(gram * per_gene + 1e-9 * np.eye(len(gram))).T
-        plain, shifted = (
-            self.groups.log_density(reference.normalised((cohort @ gram + errors) @ inverse))
-            for cohort in (points, points + TUNING.platform_offset[int(variance > 0)] * offset)
+        shifted = members + TUNING.platform_offset[int(variance > 0)] * offset
+        members, others, shifted = (
+            reference.normalised((cohort @ gram + errors) @ inverse)
+            for cohort in (members, others, shifted)
         )
-        behind = shifted.T - shifted.max(axis=1)
+        closest = self.groups.nearest(members)
+        kappa = (count * np.mean(closest == truth) - 1) / max(count - 1, 1)
+        limit = np.quantile(self._z_scores(members, closest), TUNING.least_fit)
+        power = np.mean(self._z_scores(others, self.groups.nearest(others)) < limit)
+        behind = (density := self.groups.log_density(shifted)).T - density.max(axis=1)
         totals = np.log(np.exp(TEMPERATURES[:, None, None] * behind).sum(axis=1)).sum(axis=1)
         likelihood = TEMPERATURES * behind[truth, np.arange(SIMULATED)].sum() - totals
-        return np.mean(plain.argmax(axis=1) == truth) - 1 / count, TEMPERATURES[likelihood.argmax()]
+        return kappa, float(power), TEMPERATURES[likelihood.argmax()]
 
 
 @cache

@@ -192,8 +192,8 @@ class Reference:
         for known in np.unique(platform[platform >= 0]):
             own = platform == known
             better = self.against(values[own], self.baselines[known], self.scales[known] * present)
-            placed.points[own], placed.log_odds[own] = better.points, better.log_odds
-            placed.platform_variance[own], placed.signal[own] = 0, better.signal
+            # The signal stays as judged above, as noise would seem to repeat a shifted baseline.
+            placed.points[own], placed.platform_variance[own] = better.points, 0
         return placed
 
     def against(self, values: np.ndarray, baseline: np.ndarray, scale: np.ndarray) -> Placed:
