@@ -8,9 +8,9 @@ import pandas as pd
 
 from ..core.numerics.spacing import spread
 from ..core.subtypes import Subtypes
-from ..core.subtypes.characterise.presentation import families
 from .lettering import LINE, widest, width_of, wrapped
 from .sheet import Sheet
+from .tracks import families_of
 
 MANY = 10  # more subtypes than this are grouped by family
 _TALLEST = 110
@@ -19,7 +19,7 @@ _TALLEST = 110
 def by_family(subtypes: Subtypes) -> tuple[pd.Series, dict[str, str]]:
     """The labels and, where subtypes are many, each one's family, which then orders them."""
     labels = subtypes.labels
-    family = families(subtypes) if len(subtypes.present) > MANY else {}
+    family = dict(families_of(subtypes)) if len(subtypes.present) > MANY else {}
     ordered = labels.cat.reorder_categories(list(family)) if family else labels
     ordered.attrs = labels.attrs
     return ordered, family

@@ -12,7 +12,7 @@ from ..core.clinical.shown import shown_column
 from ..core.data.palette import UNASSIGNED, carried_colours, colours_of, value_colour
 from ..core.errors import InputError
 from ..core.subtypes import Subtypes
-from ..core.subtypes.characterise.presentation import caveats, families, no_subtype
+from ..core.subtypes.characterise.presentation import caveats, families, family_title, no_subtype
 from .sheet import Labels, Palette, Place, Sheet, Size
 
 Families: TypeAlias = Subtypes | Mapping[str, str] | None
@@ -53,7 +53,9 @@ def subtype_sheet(
 def families_of(given: Families) -> Mapping[str, str]:
     if not isinstance(given, Subtypes | Mapping | None):
         raise InputError('Give families as subtypes, or by group, such as {"S1": "Luminal"}.')
-    return families(given) if isinstance(given, Subtypes) else given or {}
+    if isinstance(given, Subtypes):
+        return {name: family_title(family) for name, family in families(given).items()}
+    return given or {}
 
 
 def add_tracks(

@@ -148,14 +148,26 @@ def cross_validated_density(
 
     A group that only one fold has keeps its own mean there.
     """
-    sizes = np.bincount(labels + 1)
-    density = np.empty((len(points), np.count_nonzero(sizes[1:])))
+    points, count = np.asarray(points, float), labels.max() + 1
+
+    def moments(rows: np.ndarray) -> tuple[np.ndarray, ...]:
+        own = points.take(rows, axis=0)
+        sizes = np.bincount(labels[rows], minlength=count)
+        return sizes, sums_by(labels[rows], own, count), own.T @ own
+
+    whole = moments(np.flatnonzero(labels >= 0))
+    held, axes = whole[0] > 0, points.shape[1]
+    density = np.empty((len(points), held.sum()))
     for fold in np.flatnonzero(np.bincount(folds)):
         own = np.flatnonzero(folds == fold)
-        alone = np.bincount(labels[own] + 1, minlength=len(sizes)) == sizes
-        known = np.flatnonzero(((folds != fold) | alone[labels + 1]) & (labels >= 0))
+        elsewhere = np.bincount(labels[own] + 1, minlength=count + 1)[1:] < whole[0]
+        left_out = moments(own[np.append(elsewhere, False)[labels[own]]])
+        sizes, sums, squares = map(np.subtract, whole, left_out)
+        means, known = sums[held] / sizes[held, None], sizes.sum()
+        within = (squares - means.T @ sums[held]) / known
         # A few patients cannot show a covariance, so groups are then taken to be rounder.
-        shrinkage = min(max(2 * points.shape[1] / len(known) - 0.3, TUNING.shrinkage), 1)
-        groups = Mixture.of(points.take(known, axis=0), labels[known], shrinkage)
+        shrinkage = min(max(2 * axes / known - 0.3, TUNING.shrinkage), 1)
+        sphere = (max(within.trace(), 0) / axes + TINY) * np.eye(axes)
+        groups = Mixture(means, within + shrinkage * (sphere - within), sizes[held] / known)
         density[own] = groups.log_density(points.take(own, axis=0))
     return density

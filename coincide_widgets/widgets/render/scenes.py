@@ -1,5 +1,6 @@
 """What the live panels are sent: every state of the threshold, computed beforehand."""
 
+import threading
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -44,6 +45,7 @@ _FAMILIES = "A curve is a family. Click one in the header to see its subtypes."
 _IN_FOCUS = "One family's subtypes. The test among them is exploratory."
 _MOST_MODELLED = 12  # subtypes, beyond which the panel would wait for the model
 _NO_BREAK = "\u00a0"
+_finding_views = threading.Lock()  # three panels ask at once, and an atlas's take seconds
 
 
 def drawn(build: Callable[[Analysis], Content], state: Analysis) -> Content:
@@ -129,7 +131,8 @@ def network(state: Analysis) -> Content:
 
 
 def _views(state: Analysis) -> list[live.View]:
-    return state.cache.call(live.views, state.need("discovery"))
+    with _finding_views:
+        return state.cache.call(live.views, state.need("discovery"))
 
 
 def _network_in_words(view: live.View) -> str:
