@@ -21,6 +21,7 @@ TOPICS = (
     "explorer",
     "command_line",
     "startup",
+    "workshop",
 )
 SIZES = {"paper": "Paper scale", "patients": "10× the patients", "studies": "10× the studies"}
 PARTS = ("views", "runs", "evidence")

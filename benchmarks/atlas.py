@@ -1,34 +1,14 @@
 """Opening the explorer on a simulated atlas, beside scanpy's usual steps on the same matrix."""
 
-import threading
 import time
-from contextlib import suppress
 
 import numpy as np
-import psutil
 
 import coincide_widgets as cw
-from benchmarks.measuring import row, timed
+from benchmarks.measuring import peak_while, row, timed
 from benchmarks.opening import moments_of
 
 SEED = 41
-
-
-def peak_while(work):
-    """The result, and the most megabytes that this process and its workers held together."""
-    process, seen, done = psutil.Process(), [], threading.Event()
-
-    def watch():
-        while not done.wait(0.1):
-            with suppress(psutil.NoSuchProcess):
-                family = [process, *process.children(recursive=True)]
-                seen.append(sum(each.memory_info().rss for each in family))
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        return work(), max(seen) / 2**20
-    finally:
-        done.set()
 
 
 def by_scanpy(studies):

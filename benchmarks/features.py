@@ -93,7 +93,7 @@ def waits(size, parts):
     studies = cw.Collection(known)
     start = time.perf_counter()
     app = cw.explore(studies, gene_sets=sets)
-    maps, tables = arrivals(app, "_map", b'"item"'), arrivals(app, "_page", b'"table"')
+    maps, answers = arrivals(app, "_map", b'"item"'), arrivals(app, "_page", b'"answer"')
     app.wait()
     yield "Opening: subtypes, map and 5,000 sets scored", time.perf_counter() - start
     yield "The same, until a first map", maps[0] - start
@@ -104,13 +104,13 @@ def waits(size, parts):
         for part in parts:
             for name, act in PARTS[part](app, Path(folder)):
                 app.wait()
-                tables.clear()
+                answers.clear()
                 start = time.perf_counter()
                 act()
                 app.wait()
                 yield name, time.perf_counter() - start
-                if part == "views" and len(tables) > 1:  # it came in parts
-                    yield f"{name}, until its first table", tables[0] - start
+                if part == "views" and len(answers) > 1:  # it came in parts
+                    yield f"{name}, until its first answer", answers[0] - start
         yield from file_sizes(studies, Path(folder))
     app.close()
 

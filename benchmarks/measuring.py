@@ -1,8 +1,12 @@
 """What the benchmark topics share."""
 
 import multiprocessing
+import threading
 import time
+from contextlib import suppress
 from importlib import import_module
+
+import psutil
 
 import coincide_widgets as cw
 
@@ -33,3 +37,20 @@ def row(work, ours, peer="", peer_s=None, target=None):
     ratio = None if peer_s is None else peer_s / ours
     keys = ("work", "ours_s", "peer", "peer_s", "ratio", "target")
     return dict(zip(keys, (work, ours, peer, peer_s, ratio, target), strict=True))
+
+
+def peak_while(work):
+    """The result, and the most megabytes that this process and its workers held together."""
+    process, seen, done = psutil.Process(), [], threading.Event()
+
+    def watch():
+        while not done.wait(0.1):
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                seen.append(sum(each.memory_info().rss for each in family))
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        return work(), max(seen) / 2**20
+    finally:
+        done.set()

@@ -33,7 +33,7 @@ def separation(
     width, height = sheet.width - left - 4, sheet.open(0.6 * sheet.width, 100) - top - AXIS_BELOW
     plot, x = sheet.plot(left, top, width, height), np.arange(len(table))
     low = min(np.floor(table[["separation", "null_low"]].min(axis=None)), 0)
-    high = np.ceil(table[["separation", "needed"]].max(axis=None) + 0.5)
+    high = np.ceil(table[["separation", "needed"]].max(axis=None) * 1.04 + 0.5)
     plot.bar(x, table["null_high"] - table["null_low"], 0.55, table["null_low"], color=_NULL)
     plot.axhline(table["needed"].iloc[0], color=SOFT, lw=HAIRLINE, ls=(0, (3, 2)))
     plot.scatter(x, table["separation"], 22, table["structure"].map(fills), edgecolors=INK, lw=0.6)

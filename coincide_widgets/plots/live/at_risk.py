@@ -40,9 +40,10 @@ class RiskTable:
         """What stands at each curve's end, where colours are not enough: its name, or a letter."""
         own, pairs = self.colours, combinations(names[: _MOST_BY_COLOUR + 1], 2)
         alike = {name for a, b in pairs if told_from(own[a], own[b]) != own[b] for name in (a, b)}
-        few = _marks([n for n in names if n in alike or (alike and len(n) <= _LONGEST_MARK)])
+        short = _short_names(names)
+        few = _marks([n for n in names if n in alike or (alike and n in short)], short)
         enough = len(names) <= _MOST_BY_COLOUR and self._fits(_labels(names, few).values())
-        return few if enough else _marks(names)
+        return few if enough else _marks(names, short)
 
     def cells(self, counts: pd.DataFrame, places: np.ndarray) -> pd.DataFrame:
         """The `CELLS` of groups × times, with ``x`` as a share of the axis and ``y`` as a row.
@@ -75,11 +76,19 @@ class RiskTable:
         return sum(1 + (len(label) > self.letters) for label in labels) <= self.most
 
 
-def _marks(names: Sequence[str]) -> dict[str, str]:
-    long = [name for name in names if len(name) > _LONGEST_MARK]
+def _short_names(names: Sequence[str]) -> dict[str, str]:
+    """The names that fit in the margin; a family goes by its first member."""
+    short = {name: name.removesuffix(" family") for name in names}
+    fitting = {name: own for name, own in short.items() if len(own) <= _LONGEST_MARK}
+    return {name: own for name, own in fitting.items() if own == name or own not in names}
+
+
+def _marks(names: Sequence[str], short: Mapping[str, str]) -> dict[str, str]:
+    long = [name for name in names if name not in short]
     letters = {name: ascii_uppercase[at % 26] * (1 + at // 26) for at, name in enumerate(long)}
-    return {name: letters.get(name, name) for name in names}
+    return {name: short.get(name) or letters[name] for name in names}
 
 
 def _labels(names: Sequence[str], marks: Mapping[str, str]) -> dict[str, str]:
-    return {n: n if marks.get(n, n) == n else f"{marks[n]}  {n}" for n in names}
+    named = {n for n in names if marks.get(n, n) in (n, n.removesuffix(" family"))}
+    return {n: n if n in named else f"{marks[n]}  {n}" for n in names}

@@ -33,7 +33,7 @@ _MOST_ROWS = {True: 8, False: 40}  # in a live panel or a still
 _MOST_BANDS = 4  # in a live panel, where more would hide the curves
 _QUARTER = 3  # months
 _MARK = 0.0125  # half a censor mark, as a share of the figure's height
-_MARGINS = {False: 1.05, True: 1.2}  # the right edge, without and with marks at the curves' ends
+_MARGINS = {False: 1.05, True: 1.25}  # the right edge, without and with marks at the curves' ends
 _COLUMNS = ("time", "survival", "lower", "upper")
 
 

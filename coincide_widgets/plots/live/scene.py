@@ -33,13 +33,13 @@ class Scene:
 
     def still(self, state: int = 0) -> figure:
         """Put one frame into the figure, and return the figure."""
+        sources = {source.name: source for source in self.plot.select(ColumnDataSource)}
         for name, columns in (self.frames[state] if self.frames else {}).items():
-            source = self.plot.select_one({"type": ColumnDataSource, "name": name})
             plain = {
                 key: values.tolist() if isinstance(values, pd.Categorical) else values
                 for key, values in columns.items()
             }
-            source.data = {**source.data, **plain}
+            sources[name].data = {**sources[name].data, **plain}
         return self.plot
 
     def reordered(self, name: str, order: np.ndarray) -> "Scene":

@@ -44,7 +44,9 @@ def draw(page: Page) -> None:
             lambda name: titles_of(page.gene_sets).get(name) or readable(name)
         )
     with suppress(InputError):
-        pooled = program_ratios(state).groupby("program").last()
+        fitting = "Fitting each program's hazard ratios…"
+        ratios = page.slowly(fitting, programs.hazard_ratios, page.endpoint, horizon=page.horizon)
+        pooled = ratios.groupby("program").last()
         table = table.join(pooled[["hazard_ratio", "fdr"]].set_axis(["HR per SD", "fdr"], axis=1))
     hidden = ["found", "correlation", "follows"]
     picked = page.table(
@@ -62,12 +64,12 @@ def draw(page: Page) -> None:
             page.table(programs.scores.round(3).reset_index(), "program_scores")
     with page.section(f"Survival by {name}"):
         ratios = program_ratios(state)
-        printed = partial(figures.gene_programs, programs, page.endpoint, horizon=page.horizon)
         if (own := ratios[ratios["program"] == name]).empty:
             raise InputError(f"No study with enough events measures the genes of {name}.")
         page.figure(ratios_by_study(own), "program_by_study")
         page.text(ratios.attrs["methods"], "note")
         if page.check("Figure", label="Show every program, as for print"):
+            printed = partial(figures.gene_programs, programs, page.endpoint, horizon=page.horizon)
             page.picture(printed, "gene_programs", "Hazard ratios of the gene programs")
     with page.section(f"Gene sets of {name}"):
         sets = page.cached(programs.gene_sets, page.gene_sets)

@@ -56,7 +56,7 @@ def draw(page: Page) -> None:
         "note",
     )
     with page.section("Neighbours"):
-        faithful = page.cached(atlas.faithfulness)
+        faithful = page.slowly("Comparing neighbours…", atlas.faithfulness)
         page.facts(faithful.summary()["score"].rename(str.title).map("{:.2f}".format).to_dict())
         page.text(
             f"Whether the {faithful.k} nearest on the map are near in expression, and the "
