@@ -300,10 +300,12 @@ def _coexpression(studies: _Measured, genes: int) -> tuple[np.ndarray, np.ndarra
         return np.empty((genes, 0), int), np.empty((genes, 0), int)
     origin = np.repeat(np.arange(len(studies)), sizes)
     values, skews = np.zeros((len(origin), genes), np.float32), np.zeros(genes)
-    for code, (summary, rows) in enumerate(studies):
-        own = summary.standardised(rows[rows >= 0], most)
-        values[np.ix_(origin == code, rows >= 0)] = own.T
-        skews[rows >= 0] += skew_terms(own).sum(axis=1)
+    tasks = [(summary, rows[rows >= 0], most) for summary, rows in studies]
+    parts = run_tasks(_with_skew, tasks, "Summing up the disease", local=True)
+    for code, (own, skew) in enumerate(parts):
+        has = studies[code][1] >= 0
+        values[np.ix_(origin == code, has)] = own.T
+        skews[has] += skew
     scores = components_above_noise(values.T, MOST_COMPONENTS)
     scores = scores[:, 1 / (scores**4).sum(axis=0) >= FEWEST_IN_AGGREGATE]
     # A gene is correlated with a component within the studies that measured it.
@@ -313,6 +315,11 @@ def _coexpression(studies: _Measured, genes: int) -> tuple[np.ndarray, np.ndarra
     correlations = values.T @ scores / np.sqrt(mass * samples).clip(1e-6)
     axes, skews = np.rint(100 * correlations), np.rint(100 * skews[:, None] / samples)
     return axes.astype(int), skews.astype(int)
+
+
+def _with_skew(summary: StudySummary, rows: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    values = summary.standardised(rows, most)
+    return values, skew_terms(values).sum(axis=1)
 
 
 def _mean_profiles(studies: _Measured, genes: int) -> tuple[np.ndarray, np.ndarray, float]:

@@ -1,12 +1,13 @@
 """Studies that hold another disease than most of their collection, or whose values are inverted."""
 
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from ..numerics.pca import principal_components
+from ..runtime.parallel import run_tasks
 from .disease_match import (
     COMPARED_COMPONENTS,
     DOUBT,
@@ -16,7 +17,7 @@ from .disease_match import (
     DiseaseSignature,
 )
 from .inversion import LIMITS, skew_terms
-from .study_summary import StudySummary, variable_genes
+from .study_summary import MANY_COMPONENTS, StudySummary, variable_genes
 
 SCREENED_GENES, SCREENED_SAMPLES, MOST_JUDGES = 1000, 60, 6
 OUTLIER_LOG_ODDS = -2.0  # setting a study aside takes more than declining to classify it
@@ -25,6 +26,7 @@ INVERTED = (
     "is inverted against the other studies, as when a two-colour study gives reference over "
     "sample: negate its values"
 )
+_Signatures = Callable[[tuple[int, ...]], DiseaseSignature]  # of the studies at these positions
 
 
 def find_outlier_studies(summaries: Sequence[StudySummary]) -> dict[int, str]:
@@ -32,15 +34,13 @@ def find_outlier_studies(summaries: Sequence[StudySummary]) -> dict[int, str]:
     if len(summaries) < 2:
         return {}
     rows = variable_genes(summaries, SCREENED_GENES)[1]
-    components = np.zeros((len(rows), COMPARED_COMPONENTS, rows.shape[1]), np.float32)
-    skews = np.full(rows.shape, np.nan)
-    for k, (summary, has) in enumerate(zip(summaries, rows >= 0, strict=True)):
-        if len(summary.samples) >= SMALLEST_COHORT and has.sum() >= FEWEST_GENES:
-            values = summary.standardised(rows[k, has], SCREENED_SAMPLES)
-            components[k][:, has] = principal_components(values.T, COMPARED_COMPONENTS)[0]
-            skews[k, has] = skew_terms(values).mean(axis=1)
+    screened = run_tasks(
+        _screen, list(zip(summaries, rows, strict=True)), "Comparing studies", local=True
+    )
+    components, skews = map(np.array, zip(*screened, strict=True))
     ranked = _most_central_first(components, rows >= 0, [len(s.samples) for s in summaries])
-    found = dict.fromkeys(_unlike(summaries, ranked), UNLIKE)
+    signature = cache(lambda some: DiseaseSignature.fit(summaries[k] for k in some))
+    found = dict.fromkeys(_unlike(summaries, ranked, signature), UNLIKE)
 
     rest = pd.DataFrame(np.nansum(skews, axis=0) - np.nan_to_num(skews)).replace(0, np.nan)
     alike = pd.DataFrame(skews).corrwith(rest, axis=1).round(3)
@@ -48,30 +48,48 @@ def find_outlier_studies(summaries: Sequence[StudySummary]) -> dict[int, str]:
     opposed = alike[alike < LIMITS[0] / 2].items()
     keys = {k: (r, summaries[k].absolute, np.nansum(skews[k])) for k, r in opposed}
     for k in sorted(keys.keys() - found, key=keys.__getitem__):
-        others = (summaries[other] for other in ranked if other != k and other not in found)
-        if DiseaseSignature.fit(islice(others, MOST_JUDGES)).is_inverted(summaries[k]):
+        judges = tuple(other for other in ranked if other != k and other not in found)[:MOST_JUDGES]
+        if summaries[k].components >= MANY_COMPONENTS and signature(judges).is_inverted(
+            summaries[k]
+        ):
             found[k] = INVERTED
     return found
 
 
-def _unlike(summaries: Sequence[StudySummary], ranked: list[int]) -> list[int]:
+def _screen(summary: StudySummary, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A study's leading components and its genes' skewness, on these rows (-1 if it lacks one)."""
+    components = np.zeros((COMPARED_COMPONENTS, len(rows)), np.float32)
+    skews, has = np.full(len(rows), np.nan), rows >= 0
+    if len(summary.samples) >= SMALLEST_COHORT and has.sum() >= FEWEST_GENES:
+        values = summary.standardised(rows[has], SCREENED_SAMPLES)
+        components[:, has] = principal_components(values.T, COMPARED_COMPONENTS)[0]
+        skews[has] = skew_terms(values).mean(axis=1)
+    return components, skews
+
+
+def _unlike(
+    summaries: Sequence[StudySummary], ranked: list[int], signature: _Signatures
+) -> list[int]:
     """The studies that the majority's signature refuses, and whose own refuses the majority."""
     majority = len(summaries) // 2 + 1
     cohorts = [k for k in ranked[majority:] if len(summaries[k].samples) >= SMALLEST_COHORT]
-    judges = [summaries[k] for k in ranked[: min(majority, MOST_JUDGES)] if cohorts]
-    core = DiseaseSignature.fit(judges)
-    suspects = [k for k in cohorts if core.log_odds(summaries[k]) < -DOUBT]
-    rest = DiseaseSignature.fit(summaries[k] for k in ranked if suspects and k not in suspects)
+    if not cohorts:
+        return []
+    central = tuple(ranked[: min(majority, MOST_JUDGES)])
+    judges, tasks = [summaries[k] for k in central], [(summaries[k],) for k in cohorts]
+    odds = run_tasks(signature(central).log_odds, tasks, "Checking the disease", local=True)
+    suspects = [k for k, own in zip(cohorts, odds, strict=True) if own < -DOUBT]
+    rest = tuple(k for k in ranked if k not in suspects)
 
     def is_outlier(summary: StudySummary) -> bool:
         if summary.absolute and not summary.components:  # it may hold a single subtype
             return False
+        shared = np.median([judge.genes.isin(summary.genes).sum() for judge in judges])
+        if shared < FEWEST_SHARED or signature(rest).log_odds(summary) >= OUTLIER_LOG_ODDS:
+            return False
         # A study with further classes has factors of its own, yet describes the others.
         own = DiseaseSignature.fit([summary])
-        reverse = np.median([own.log_odds(judge) or -np.inf for judge in judges])
-        shared = np.median([judge.genes.isin(summary.genes).sum() for judge in judges])
-        refused = shared >= FEWEST_SHARED and rest.log_odds(summary) < OUTLIER_LOG_ODDS
-        return bool(refused and reverse < -DOUBT)
+        return bool(np.median([own.log_odds(judge) or -np.inf for judge in judges]) < -DOUBT)
 
     return [k for k in suspects if is_outlier(summaries[k])]
 
