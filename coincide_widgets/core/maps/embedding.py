@@ -3,7 +3,7 @@
 import multiprocessing
 import threading
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from ..numerics.neighbours import nearest
 from ..numerics.pca import principal_components
 from ..numerics.tsne import Schedule, optimise
 from ..runtime.parallel import one_blas_thread
-from ..runtime.process import in_process
+from ..runtime.process import in_process, standing_by
 from ..runtime.progress import stage
 
 FEWEST_IN_A_PROCESS = 2_000  # a smaller map is done before a worker has started
@@ -58,7 +58,7 @@ def embed(
     shown = [at for at in rounds[:-1] if at > schedule.early]
     shown, fraction = shown[:: -(-len(shown) // FRAMES)], 0.0
     with stage("Drawing the map") as advance:
-        apart = len(rows) >= FEWEST_IN_A_PROCESS and _would_stall_others()
+        apart = _in_a_process(len(rows))
         steps: Any = (
             in_process(descent, len(rounds), lambda: advance(fraction)) if apart else descent()
         )
@@ -70,7 +70,13 @@ def embed(
     return points
 
 
-def _would_stall_others() -> bool:
+def expecting(samples: int) -> AbstractContextManager[None]:
+    """For a block that will `embed` about so many: any worker starts now, which takes seconds."""
+    return standing_by("openTSNE") if _in_a_process(samples) else nullcontext()
+
+
+def _in_a_process(samples: int) -> bool:
     """openTSNE holds the GIL for much of each step. A pool's own worker may start no process."""
     in_background = threading.current_thread() is not threading.main_thread()
-    return in_background and not multiprocessing.current_process().daemon
+    may_start = not multiprocessing.current_process().daemon
+    return samples >= FEWEST_IN_A_PROCESS and in_background and may_start

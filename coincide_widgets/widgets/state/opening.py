@@ -12,6 +12,7 @@ from ...core.enrichment import score_collection
 from ...core.errors import InputError
 from ...core.maps import Atlas, build_map
 from ...core.maps.build import sketching
+from ...core.maps.embedding import expecting
 from ...core.maps.matrix import align, can_align
 
 Fields = Mapping[str, Any]
@@ -25,21 +26,24 @@ class Opening:
         self._given, self._recipes, self._show_sketch = given, recipes_of(given), show_sketch
         neither = given.discovery is None and given.atlas is None
         self._must_align = neither and _OWN_GENES.isdisjoint(self._recipes["discovery"])
-        self._aligning = threading.Lock()
+        self._aligning, self._discovering = threading.Lock(), threading.Lock()
 
     def discovery(self) -> Fields:
-        self._align()
-        found, why_none = seek_subtypes(self._given.studies, self._recipes["discovery"])
+        with self._discovering:
+            self._align()
+            found, why_none = seek_subtypes(self._given.studies, self._recipes["discovery"])
         if found is None:
             return {"missing": {"discovery": why_none}}
         return {"discovery": inside_splits(found, self._given.edits)}
 
     def atlas(self) -> Fields:
-        self._align()
-        with sketching(self._show_sketch):
+        with expecting(len(self._given.studies.index)), sketching(self._show_sketch):
+            self._align()
             return {"atlas": build_map(self._given.studies, **self._recipes["atlas"])}
 
     def scores(self) -> Fields:
+        with self._discovering:  # every panel waits for the subtypes, and only a lasso for scores
+            pass
         return {"scores": score_collection(self._given.studies, self._given.need("gene_sets"))}
 
     def _align(self) -> None:

@@ -78,15 +78,11 @@ class Judge:
         # The ensemble and its graph cannot see gaps under stronger gradients, so valleys stand in.
         by_group = stability + TUNING.valley_credit * separate * (1 - stability)
 
-        parts = _halves_of_each(labels)
-        if self.one_cohort:
-            test = self.halves.test(self.scores, labels, parts, 2)
-        else:
-            test = self.halves.test(self.scores, labels, self.strata)
+        test = tested(self.halves, self.scores, labels, None if self.one_cohort else self.strata)
         supports, confirmed = replicated(test, self.settings, self.one_cohort)
         shown = confirmed
         if not self.one_cohort and self.settings.min_studies == 2 and 2 <= shown.sum() < len(shown):
-            within = replicated(self.halves.test(self.scores, labels, parts, 2), self.settings)[1]
+            within = replicated(tested(self.halves, self.scores, labels, None), self.settings)[1]
             one_study = np.isnan(test.z).all(axis=0)
             shown = shown | within | (one_study & (by_group >= TUNING.solid))
 
@@ -122,6 +118,10 @@ def replicated(
     return supports, enough & (test.pooled_z >= TUNING.least_z[one_cohort])
 
 
-def _halves_of_each(labels: np.ndarray) -> np.ndarray:
-    """Two parts of the patients that share each group evenly."""
-    return np.argsort(np.argsort(labels, kind="stable")) % 2
+def tested(
+    halves: GeneHalves, scores: np.ndarray, labels: np.ndarray, studies: np.ndarray | None
+) -> Replication:
+    """Between the studies; or else between two parts that share each group evenly."""
+    if studies is not None:
+        return halves.test(scores, labels, studies)
+    return halves.test(scores, labels, np.argsort(np.argsort(labels, kind="stable")) % 2, 2)

@@ -24,7 +24,7 @@ from ..network.own_clusters import OwnClusters, links_of
 from ..network.similarity import sign_flipped
 from ..record import SUPPORT, Arguments, ClusterNetwork, Record, reasons_of, spread_out
 from ..settings import STEPS, Settings, within
-from .judge import replicated
+from .judge import replicated, tested
 from .naming import name_levels
 from .replication import GeneHalves
 from .search import Search
@@ -165,9 +165,10 @@ def _shuffled(
     own = OwnClusters(strata, members[None] - members.min(), scores)
     nodes, stratum = own.nodes(2)
     labels = k_means_by_size(scores, [max(groups, 2)], rng, 2)[0]
-    test = GeneHalves.of(profiles, components).test(scores, labels, strata)
+    halves, one_cohort = GeneHalves.of(profiles, components), len(profiles.present) == 1
+    test = tested(halves, scores, labels, None if one_cohort else strata)
     weights = links_of(own.similarity(nodes), stratum)["weight"].to_numpy()
-    return weights, int(replicated(test, settings)[1].sum())
+    return weights, int(replicated(test, settings, one_cohort)[1].sum())
 
 
 def pooled_fields(
