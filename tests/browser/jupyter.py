@@ -111,6 +111,22 @@ KERNEL_READY = """() => {
   return context?.session?.kernel?.status === "idle";
 }"""
 
+REPLACE_CELLS = """async (sources) => {
+  const { content, context } = window.jupyterapp.shell.currentWidget;
+  const cells = content.model.sharedModel;
+  cells.insertCells(0, sources.map((source) => ({ cell_type: "code", source })));
+  cells.deleteCellRange(sources.length, cells.cells.length);
+  localStorage.removeItem("coincide_widgets.tour");
+  await context.save();
+}"""
+AFRESH = """
+from unittest.mock import patch
+from coincide_widgets.widgets.screen import Screen
+for each in [each for each in globals().values() if isinstance(each, Screen)]:
+    each.close()
+patch.stopall()
+%reset -f"""
+
 
 def run_all(page):
     page.wait_for_function(KERNEL_READY)
@@ -120,7 +136,7 @@ def run_all(page):
 class Lab:
     def __init__(self, browser, folder, address):
         self.browser, self.folder, self.address = browser, folder, address
-        self.written = 0
+        self.written, self.page = 0, None
 
     def write(self, cells):
         self.written += 1
@@ -140,5 +156,24 @@ class Lab:
         if app == "notebook":  # it logs errors of its own as it starts, before any cell has run
             page.wait_for_function(KERNEL_READY)
             page.problems.clear()
+        run_all(page)
+        return page
+
+    def run(self, cells, width=1280, height=1300):
+        """As `open`, in the one page and kernel of JupyterLab that the tests share.
+
+        Starting those takes longer than most tests. The kernel's variables are cleared first, and
+        what was started with ``unittest.mock.patch`` is undone.
+        """
+        if self.page is None:
+            self.page = self.open(cells, width=width, height=height)
+            return self.page
+        page = self.page
+        page.mouse.up()
+        page.evaluate(REPLACE_CELLS, cells)
+        page.evaluate(RUN_IN_KERNEL, AFRESH)
+        shutil.rmtree(self.folder / ".coincide", ignore_errors=True)
+        page.set_viewport_size({"width": width, "height": height})
+        page.problems.clear()
         run_all(page)
         return page

@@ -65,7 +65,7 @@ def test_a_report_saves_every_patient_in_each_colouring(browser, app, tmp_path):
 
 def test_a_kernel_gives_the_figures_for_print(lab, app):
     app.save(lab.folder / "relapse.coincide")
-    page = lab.open(["import coincide_widgets as cw\napp = cw.reopen('relapse.coincide')\napp"])
+    page = lab.run(["import coincide_widgets as cw\napp = cw.reopen('relapse.coincide')\napp"])
     screen = Screen(page).ready()
     screen.root.get_by_label("Colour by").select_option("study")
     assert sorted(dots_by_colour(saved(screen, "map", "SVG")).values()) == [60, 65, 70]
@@ -82,4 +82,3 @@ def test_a_kernel_gives_the_figures_for_print(lab, app):
     expect(picture).to_have_js_property("naturalWidth", 940)
     assert "z-score within study" in svg_words(saved(screen, "page", "SVG"))
     assert (page.problems, page.outside) == ([], [])
-    page.context.close()

@@ -18,17 +18,19 @@ made = cw.simulate.collection([40, 50, 45], genes=120, subtypes=3, effect=2, see
 named = {made.shared_genes[0]: "ERBB2"}
 app = cw.explore([cw.Study(s.name, s.expression.rename(named), s.clinical) for s in made])
 app"""
+FEW_AT_ONCE = """
+from unittest.mock import patch
+patch("coincide_widgets.plots.live.focus.MOST_AT_ONCE", 2).start()"""
 HAS_FOCUS = "(root) => root.contains(document.activeElement)"
 
 
 @pytest.fixture(scope="module")
 def screen(lab):
-    page = lab.open([OPEN], width=1366, height=768)
+    page = lab.run([OPEN], width=1366, height=768)
     screen = Screen(page).ready()
     screen.root.evaluate("(root) => root.scrollIntoView()")
     yield screen
     assert (page.problems, page.outside) == ([], [])
-    page.context.close()
 
 
 def test_a_laptop_shows_the_handle_the_curves_and_the_map_together(screen):
@@ -121,7 +123,7 @@ def test_the_method_switches_to_the_published_one_and_back(screen):
 
 
 def test_a_family_opens_to_its_subtypes_and_closes(screen):
-    screen.python("from coincide_widgets.plots.live import focus; focus.MOST_AT_ONCE = 2")
+    screen.python(FEW_AT_ONCE)
     screen.python("app.rename({'S1': 'First'})")
     screen.panel("legend").get_by_title("A family of 2 subtypes").click()
     back = screen.root.get_by_role("button", name="All families")

@@ -13,17 +13,19 @@ pytestmark = pytest.mark.xdist_group("browser")
 
 # As in Colab, the page gets nothing that the kernel's other threads send.
 OPEN_DROPPING = """
+from unittest.mock import patch
 import coincide_widgets as cw
 from coincide_widgets.widgets.state import jobs
 from coincide_widgets.widgets.transport import host
 
 deliver = host.Host._send
-host.Host._send = lambda *arguments, **named: jobs.in_worker() or deliver(*arguments, **named)
+dropping = lambda *arguments, **named: jobs.in_worker() or deliver(*arguments, **named)
+patch.object(host.Host, "_send", dropping).start()
 intake = cw.explore()
 intake"""
 ONE_SMALL_EXPERIMENT = """
 from coincide_widgets.widgets.views import placement
-placement.depletion.__kwdefaults__.update(left=[20], repeats=1, trees=10)"""
+patch.dict(placement.depletion.__kwdefaults__, left=[20], repeats=1, trees=10).start()"""
 # Read in one go, since a redraw may replace the rows at any time.
 TICK_PLACES = """(root) => [...root.querySelectorAll("tbody input")].map(
   (tick) => tick.getBoundingClientRect().toJSON())"""
@@ -44,7 +46,7 @@ def screen(lab, made, tmp_path_factory):
         study.clinical.to_csv(folder / f"{study.name}.clinical.tsv", sep="\t")
     (folder / "sets.gmt").write_text("\t".join(["FIRST_TWENTY", "na", *made.shared_genes[:20]]))
     (folder / "large.pdf").write_bytes(np.random.default_rng(0).bytes(12_000_000))
-    page = lab.open([OPEN_DROPPING], width=1366)
+    page = lab.run([OPEN_DROPPING], width=1366)
     screen = Screen(page)
     screen.upload(sorted(folder.iterdir()))
     explore = screen.root.get_by_role("button", name="Explore 3 studies")
@@ -64,7 +66,6 @@ def screen(lab, made, tmp_path_factory):
     screen.ready().python("app = intake.app")
     yield screen
     assert (page.problems, page.outside) == ([], [])
-    page.context.close()
 
 
 def test_uploads_reach_the_explorer_though_threads_cannot_send(screen, made):

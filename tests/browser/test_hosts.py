@@ -40,7 +40,7 @@ REOPEN = "import coincide_widgets as cw\napp = cw.reopen('small.coincide')\napp"
 def test_views_and_lone_panels_agree_and_survive_a_reload(lab, saved):
     lone = ["app.panel('similarity')", "app.panel('enrichment')"]
     still = "cw.show(cw.plots.kaplan_meier(app.subtypes.survival('os')), app.subtypes.edges)"
-    page = lab.open([REOPEN, "app", *lone, still], height=3600)
+    page = lab.run([REOPEN, "app", *lone, still], height=3600)
     first, second = Screen(page).ready(), Screen(page, 1).ready()
     handle, table, exhibit = Screen(page, 2).ready(["similarity"]), Screen(page, 3), Screen(page, 4)
     exhibit.wait_for("page")
@@ -61,7 +61,6 @@ def test_views_and_lone_panels_agree_and_survive_a_reload(lab, saved):
     again.drag(0.2)
     again.until("app.threshold == 0.2")
     assert (page.problems, page.outside) == ([], [])
-    page.context.close()
 
 
 @pytest.mark.long

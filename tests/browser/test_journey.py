@@ -31,13 +31,13 @@ app.threshold, app.selection, app.groups = app.subtypes.suggested_threshold, [],
 app.colour_by, app.tab, app.inputs, app.endpoint = "subtype", "enrichment", {}, "os"
 app.wait()"""
 ENDLESS_MAP = """
-from coincide_widgets.widgets.views import placement
+from unittest.mock import patch
 def endless(*arguments):
     with stage("Drawing the map") as advance:
         while True:
             time.sleep(0.02)
             advance(0.5)
-placement._map_without = endless"""
+patch("coincide_widgets.widgets.views.placement._map_without", endless).start()"""
 CUT_OFF = """(root) => {
   const { right } = root.getBoundingClientRect();
   const controls = [...root.querySelectorAll("select, input, .cw-button")];
@@ -93,7 +93,7 @@ def arrived(lab, made, files, tmp_path_factory):
     path = cli.starter_notebook(tmp_path_factory.mktemp("start"), "a", cli._starter_code(options))
     start, hint, back = (cell.source for cell in nbformat.read(path, as_version=4).cells)
     assert "reload" in hint
-    page = lab.open([SLOW_STAGE, start, f"# {back}"], width=1280)
+    page = lab.run([SLOW_STAGE, start, f"# {back}"], width=1280)
     screen = Screen(page)
     expect(screen.panel("studies")).to_contain_text("use “Unit” under Endpoints")
     expect(screen.root).not_to_contain_text("time_unit")
@@ -116,7 +116,6 @@ def arrived(lab, made, files, tmp_path_factory):
     screen.ready().python("intake, app = app, app.app")
     screen.cell_that_brings_it_back = back
     yield screen
-    page.context.close()
 
 
 @pytest.fixture

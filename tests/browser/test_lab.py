@@ -30,9 +30,8 @@ pytestmark = pytest.mark.xdist_group("browser")
 
 @pytest.fixture(scope="module")
 def opened(lab):
-    page = lab.open([OPEN_DEMO])
+    page = lab.run([OPEN_DEMO])
     yield Screen(page).ready()
-    page.context.close()
 
 
 @pytest.fixture

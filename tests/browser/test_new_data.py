@@ -32,7 +32,7 @@ def give(screen, label, text):
 
 @pytest.mark.long
 def test_a_cohort_is_validated_classified_and_described(lab):
-    screen = Screen(lab.open([OPEN])).ready()
+    screen = Screen(lab.run([OPEN])).ready()
     page = screen.panel("page")
 
     screen.open_tab("Validate")
@@ -62,4 +62,3 @@ def test_a_cohort_is_validated_classified_and_described(lab):
     download = screen.download(page.get_by_role("button", name="CSV").first).decode()
     assert "† Made from expression" in download
     assert all(name in written for name in screen.value("subtypes.present"))
-    screen.page.context.close()

@@ -1,9 +1,12 @@
 """Nothing is lost, and nothing stale looks current."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.jupyter import run_all
 from tests.browser.screen import Screen
+
+pytestmark = pytest.mark.xdist_group("browser")
 
 START = """
 import coincide_widgets as cw
@@ -18,13 +21,14 @@ app._survival = pack({"item": "{", "frames": []})
 
 
 def test_a_name_outlasts_a_split_an_undo_and_the_kernel(lab):
-    page = lab.open([START])
+    page = lab.run([START])
     screen = Screen(page).ready()
     screen.click("Skip")
     screen.click("Rename or split S1")
     screen.root.get_by_label("Name", exact=True).fill("Bas")
     screen.python("app.recolour({'S2': '#CC3311'})")  # the chips are drawn again meanwhile
-    expect(screen.panel("legend").locator("[style*='#CC3311' i]")).to_have_count(1)
+    swatch = screen.panel("legend").locator(".cw-swatch").nth(1)
+    expect(swatch).to_have_css("color", "rgb(204, 51, 17)")
     page.keyboard.type("al")
     screen.click("Split")
     expect(screen.root).to_contain_text("Inside Basal")
@@ -45,4 +49,3 @@ def test_a_name_outlasts_a_split_an_undo_and_the_kernel(lab):
     run_all(page)
     screen.click("Restore")
     expect(screen.panel("legend")).to_contain_text("Basal")
-    page.context.close()
