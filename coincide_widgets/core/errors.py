@@ -1,5 +1,8 @@
 """The exceptions that users meet."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """Bad input. The message names the file or study, the cause and the remedy.
@@ -20,3 +23,19 @@ class InputError(ValueError):
 
 class Cancelled(Exception):
     """Raised by a progress callback to stop the work that reported to it."""
+
+
+@contextmanager
+def naming(subject: str) -> Iterator[None]:
+    """Put ``subject`` in front of the message of any `InputError` raised in this block."""
+    try:
+        yield
+    except MemoryError:
+        raise InputError(
+            f"{subject}: It does not fit in the memory that is free. Keep fewer samples or genes, "
+            "or use a machine with more memory."
+        ) from None
+    except InputError as error:
+        if not str(error).startswith(f"{subject}: "):
+            error.args = (f"{subject}: {error}",)
+        raise

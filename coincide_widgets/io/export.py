@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..core.data.cells import without_formula
 from ..core.data.writing import replacing
+from ..core.prepare.text import without_formula
 
 
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:

@@ -16,8 +16,7 @@ from typing import IO, Any
 
 import charset_normalizer
 
-from ..core.errors import InputError
-from ..core.prepare.naming import naming
+from ..core.errors import InputError, naming
 from .limits import check_size
 
 PathLike = str | os.PathLike[str]

@@ -136,7 +136,7 @@ def test_every_public_result_has_methods():
     public = [getattr(space, name) for space in spaces for name in space.__all__]
     results = [kind for kind in public if isinstance(kind, type) and issubclass(kind, Result)]
     assert len(results) > 25
-    assert [kind.__name__ for kind in results if not hasattr(kind, "methods")] == []
+    assert [kind.__name__ for kind in results if kind.methods is Result.methods] == []
 
 
 def test_every_citation_has_its_reference(analysis, studies):

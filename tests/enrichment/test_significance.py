@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -10,7 +11,6 @@ from scipy import stats
 
 import coincide_widgets as cw
 from coincide_widgets.core.enrichment.hypergeometric import stratified_tail
-from coincide_widgets.core.enrichment.significance import _look_up, _with_shortcuts
 
 T_CELLS = "SIMULATED_T_CELL_INFILTRATION"
 
@@ -32,14 +32,16 @@ def test_p_values_are_uniform_without_signal_and_never_zero(noise, options):
         assert p.mean() == pytest.approx(0.5, abs=0.02)
 
 
-@given(st.integers(0, 2**32), st.sampled_from([1, 6]))
-def test_p_values_count_the_null_scores_ties_included(seed, digits):
-    rng = np.random.default_rng(seed)
-    null, scores = rng.uniform(-1.2, 1.2, (2, 30, 30)).round(digits).astype(np.float32)
-    up, down = np.empty((2, 30, 30), np.float32)
-    _look_up(scores, np.arange(30), np.arange(30), _with_shortcuts(np.sort(null)), (up, down))
-    np.testing.assert_allclose(up, ((null >= scores[..., None]).sum(axis=2) + 1) / 31, rtol=1e-6)
-    np.testing.assert_allclose(down, ((null <= scores[..., None]).sum(axis=2) + 1) / 31, rtol=1e-6)
+def test_p_values_count_the_null_scores_ties_included(noise):
+    found = cw.enrichment.score_collection(*noise).significance(permutations=30)
+    (null,) = found.nulls
+    scores, random = found.by_sample.round(1), null.scores.round(1)
+    tied = replace(found, by_sample=scores, nulls=(null._replace(scores=random),))
+    for p, beyond in ((tied.up, np.greater_equal), (tied.down, np.less_equal)):
+        counted = beyond(random, scores[..., None]).sum(axis=2)
+        np.testing.assert_allclose(p.T, (counted + 1) / 31, rtol=1e-6)
+        assert (p <= 0.05).to_numpy().any()
+    assert tied.summary()["samples_up"].tolist() == (tied.up <= 0.05).sum(axis=1).tolist()
 
 
 def test_enrichment_in_one_study_is_the_hypergeometric_test(noise):

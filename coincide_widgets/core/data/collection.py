@@ -11,7 +11,7 @@ import pandas as pd
 from ..errors import InputError
 from ..prepare.outcomes import completed
 from ..prepare.overlap import gene_overlap, match_case, overlap_warnings
-from ..prepare.text import count, some
+from ..prepare.text import as_list, count, some
 from ..qc.disease_match import DiseaseSignature
 from ..qc.sample_qc import SampleQC, set_aside_notes
 from ..qc.study_summary import StudySummary
@@ -87,7 +87,7 @@ class Collection(Result):
 
     def only(self, names: Iterable[str]) -> "Collection":
         """These studies, in this order, without preparing them again."""
-        names = [names] if isinstance(names, str) else list(names)
+        names = as_list(names)
         source = self.source and f"{self.source}.only({names!r})"
         chosen = Collection([self[name] for name in names], source=source)
         vars(chosen)["returned"] = tuple(pair for pair in self.returned if pair[0] in names)
@@ -304,7 +304,6 @@ class Collection(Result):
         return " ".join([sizes, *again, *set_aside_notes(self.sample_qc)])
 
     def methods(self) -> str:
-        """How the samples were checked, and who counted, for a paper."""
         studies = " and studies for outlying or inverted expression," * (len(self) > 1)
         return (
             f"Samples were checked for correlation with the rest of their study,{studies} and "

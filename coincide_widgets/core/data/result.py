@@ -31,9 +31,13 @@ class Result:
         """The result in a sentence or two."""
         raise NotImplementedError
 
-    def summary(self) -> pd.DataFrame:
-        """The table shown under the headline."""
+    def methods(self) -> str:
+        """How this was computed, for a paper."""
         raise NotImplementedError
+
+    def summary(self) -> pd.DataFrame:
+        """The table shown under the headline; by default the result's ``table``."""
+        return self.table  # type: ignore[attr-defined]
 
     def __repr__(self) -> str:
         table = self.summary()

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..prepare.methods import preparation_methods
 from ..prepare.scale import Scale
 from ..prepare.steps import of_samples, prepare
-from ..prepare.text import count, some
+from ..prepare.text import as_list, count, some
 from .notes import Note
 from .result import Result
 
@@ -121,7 +121,7 @@ class Study(Result):
     def subset(self, samples: Iterable[str] | np.ndarray | pd.Series) -> "Study":
         """These samples, given by name or as one boolean a sample, without preparing again."""
         every = self.expression.columns
-        chosen = pd.Index([samples] if isinstance(samples, str) else list(samples))
+        chosen = pd.Index(as_list(samples))
         if chosen.dtype == bool:
             if isinstance(samples, pd.Series) and set(samples.index) == set(every):
                 chosen = pd.Index(samples[every])
@@ -153,7 +153,6 @@ class Study(Result):
         return self._of({f.name: getattr(self, f.name) for f in fields(self)} | changes)
 
     def methods(self) -> str:
-        """How the expression was prepared, for a paper."""
         return " ".join(preparation_methods({self.name: (self.scale.transform, self.notes)}))
 
     def headline(self) -> str:

@@ -1,6 +1,6 @@
 """Groups of patients set against the others of their study, gene by gene."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,21 @@ from ..data.collection import Collection
 from ..data.notes import Note
 from ..data.study import Study
 from ..errors import InputError
-from ..numerics.effects import MIN_PER_SIDE, Moments, Selection, hedges_g, shuffled_sums, sides
+from ..numerics.effects import (
+    MIN_PER_SIDE,
+    Moments,
+    Selection,
+    fdr,
+    hedges_g,
+    pool,
+    shuffled_sums,
+    sides,
+)
 from ..numerics.permutation import Cumulants
 from ..prepare.text import some
 from ..runtime.parallel import one_blas_thread, run_tasks
 
+GROUPS_AT_ONCE = 8
 GENES_AT_ONCE, SAMPLES_AT_ONCE = 512, 96  # so that their powers stay in the processor's cache
 
 
@@ -109,6 +119,21 @@ def gene_effects(
         for total, part in zip(shuffled, sums, strict=True):
             total[own] += part
     return GeneEffects(effects, variances, Cumulants(*shuffled).p)
+
+
+def pooled_effects(studies: Collection, compared: Comparisons) -> Iterator[pd.DataFrame]:
+    """For each comparison, a row a gene: the largest and most consistent effects first."""
+    genes, (names, inside, outside, _) = all_genes(studies), compared
+    for first in range(0, len(names), GROUPS_AT_ONCE):
+        batch = slice(first, first + GROUPS_AT_ONCE)
+        found = gene_effects(studies, inside[batch], outside[batch], genes=genes)
+        for at, members in enumerate(inside[batch]):
+            pooled = pool(found.effects[:, at], found.variances[:, at])
+            p = np.maximum(pooled.p, found.shuffled_p[at])
+            shown = "effect", "se", "agree", "studies", "tau2", "i2", "heterogeneity_p"
+            table = pd.DataFrame({"gene": genes} | {name: getattr(pooled, name) for name in shown})
+            counting = len(np.unique(studies.study_codes[members]))
+            yield table.assign(descriptive_p=p, descriptive_fdr=fdr(p)).iloc[pooled.order(counting)]
 
 
 def _in_study(

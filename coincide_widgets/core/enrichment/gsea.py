@@ -79,7 +79,6 @@ class Gsea(Result):
         return edge["gene"][edge["member"]].tolist()
 
     def methods(self) -> str:
-        """How this was computed, for a paper."""
         return (
             "Gene set enrichment analysis (Subramanian et al. 2005) ranked genes by their "
             f"signal-to-noise ratio{' within studies' * (self.parameters['studies'] > 1)}, and "
@@ -98,9 +97,6 @@ class Gsea(Result):
                 *self.notes,
             ]
         )
-
-    def summary(self) -> pd.DataFrame:
-        return self.table
 
 
 class _Stratum(NamedTuple):

@@ -67,7 +67,6 @@ class Enrichment(Result):
         return pd.DataFrame(columns).reset_index()
 
     def methods(self) -> str:
-        """How this was computed, for a paper."""
         return "" if self.explanation else contrast_methods(self.studies_counted > 1)
 
     def headline(self) -> str:
@@ -76,9 +75,6 @@ class Enrichment(Result):
             f"{self.patients[1]:,}, within each of {self.studies_counted} studies. The FDR is "
             "descriptive: it is no test if expression also chose the patients."
         )
-
-    def summary(self) -> pd.DataFrame:
-        return self.table
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -175,7 +171,6 @@ class SetScores(Result):
         )
 
     def methods(self) -> str:
-        """How this was computed, for a paper."""
         method = {"gsva": "GSVA (Hänzelmann et al. 2013)", "ssgsea": "ssGSEA (Barbie et al. 2009)"}
         return (
             f"We scored {count(len(self.names), 'gene set')} in each patient by "

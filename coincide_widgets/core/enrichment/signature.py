@@ -8,8 +8,8 @@ import pandas as pd
 from ..data.collection import Studies, with_groups
 from ..data.result import Result
 from ..errors import InputError
-from ..numerics.effects import Selection, fdr, pool
-from .comparisons import all_genes, comparisons, gene_effects
+from ..numerics.effects import Selection
+from .comparisons import comparisons, pooled_effects
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -39,7 +39,6 @@ class Signature(Result):
         return {label: genes for label, genes in sets.items() if genes}
 
     def methods(self) -> str:
-        """How this was computed, for a paper."""
         return (
             f"The signature held up to {self.size} genes in each direction with the largest "
             "consistent Hedges' g, pooled over studies with random effects (DerSimonian and Laird "
@@ -51,9 +50,6 @@ class Signature(Result):
             f"A signature of {len(self.up)} genes up and {len(self.down)} down. These patients "
             "chose the genes, so confirm it in another cohort."
         )
-
-    def summary(self) -> pd.DataFrame:
-        return self.table
 
 
 def signature(
@@ -88,22 +84,11 @@ def signature(
     studies, selection, against = with_groups(studies, study_key, selection, against)
     if size < 1:
         raise InputError(f"A signature's size must be at least 1, not {size}.")
-    _, inside, outside, _ = comparisons(studies, studies.mask(selection), against)
-    genes = all_genes(studies)
-    effects, variances, shuffled_p = gene_effects(studies, inside, outside, genes=genes)
-    counting = len(np.unique(studies.study_codes[inside[0]]))
-    pooled = pool(effects[:, 0], variances[:, 0])
-    table = pd.DataFrame(
-        {
-            "gene": genes,
-            "direction": np.where(pooled.effect > 0, "up", "down"),
-            "effect": pooled.effect,
-            "agree": pooled.agree,
-            "studies": pooled.studies,
-            "descriptive_p": np.maximum(pooled.p, shuffled_p[0]),
-        }
-    ).iloc[pooled.order(counting)]
-    table["descriptive_fdr"] = fdr(table["descriptive_p"].to_numpy())
+    compared = comparisons(studies, studies.mask(selection), against)
+    (pooled,) = pooled_effects(studies, compared)
+    table = pooled[["gene", "effect", "agree", "studies", "descriptive_p", "descriptive_fdr"]]
+    table.insert(1, "direction", np.where(table["effect"] > 0, "up", "down"))
+    counting = len(np.unique(studies.study_codes[compared.inside[0]]))
     eligible = table[(table["descriptive_fdr"] <= alpha) & (2 * table["studies"] >= counting)]
     ends = [eligible[eligible["direction"] == side].head(size) for side in ("up", "down")]
     return Signature(pd.concat(ends, ignore_index=True), size, alpha)

@@ -13,7 +13,6 @@ from ..data.collection import Collection
 from ..data.result import Result
 from ..errors import InputError
 from ..numerics.effects import fdr
-from ..numerics.kernels import kernel
 from ..runtime.parallel import run_tasks
 from .comparisons import comparisons
 from .hypergeometric import stratified_tail
@@ -23,7 +22,6 @@ from .walk import place_type, rank_weights, walk
 MAX_PERMUTATIONS = 100_000
 # Members that one task's random sets may hold in all: about 0.1 s of work.
 MEMBERS_PER_TASK = 50_000_000
-GRID_STEPS = 4096  # over -1 to 1, where scores lie
 
 
 class ScoreSettings(TypedDict):
@@ -44,11 +42,6 @@ class _Null(NamedTuple):
     sizes: np.ndarray
     scores: np.ndarray
 
-    def serves(self, measured: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Which of a study's sets have one of these sizes, and the row of each."""
-        columns = np.flatnonzero(np.isin(measured, self.sizes))
-        return columns, np.searchsorted(self.sizes, measured[columns])
-
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Significance(Result):
@@ -66,22 +59,14 @@ class Significance(Result):
     parameters: dict[str, object]
 
     @property
-    def p_up(self) -> np.ndarray:
-        return self._p_values[0]
-
-    @property
-    def p_down(self) -> np.ndarray:
-        return self._p_values[1]
-
-    @property
     def up(self) -> pd.DataFrame:
         """Sets × samples: the chance that a random set scores at least as high."""
-        return self._frame(self.p_up)
+        return self._frame(self._p_values[0])
 
     @property
     def down(self) -> pd.DataFrame:
         """Sets × samples: the chance that a random set scores at least as low."""
-        return self._frame(self.p_down)
+        return self._frame(self._p_values[1])
 
     def enriched(self, groups: Groups, alpha: float = 0.05) -> pd.DataFrame:
         """Test whether each group holds more significant patients than its studies would give.
@@ -116,7 +101,6 @@ class Significance(Result):
         return pd.concat(tables, ignore_index=True)
 
     def methods(self) -> str:
-        """How this was computed, for a paper."""
         return (
             f"Each patient's gene-set score was compared with {self.parameters['permutations']:,} "
             "random gene sets of the same size. Groups were tested for an excess of significant "
@@ -130,7 +114,8 @@ class Significance(Result):
         )
 
     def summary(self) -> pd.DataFrame:
-        counts = {"up": self.p_up <= 0.05, "down": self.p_down <= 0.05}
+        high, low = self._limits(0.05)[self.studies.study_codes].swapaxes(0, 1)
+        counts = {"up": self.by_sample > high, "down": self.by_sample < low}
         columns = {f"samples_{name}": passed.sum(axis=0) for name, passed in counts.items()}
         return pd.DataFrame(columns, pd.Index(self.names, name="set"))
 
@@ -142,11 +127,13 @@ class Significance(Result):
         """Twice the size of the scores, so `enriched` does without them."""
         p_values = np.full((2, *self.by_sample.shape), np.nan, np.float32)
         for null in self.nulls:
-            table = _with_shortcuts(null.scores)
-            for code in null.studies:
-                rows = slice(*np.searchsorted(self.studies.study_codes, [code, code + 1]))
-                out = p_values[0, rows], p_values[1, rows]
-                _look_up(self.by_sample[rows], *null.serves(self.measured[code]), table, out)
+            slots = null.scores.shape[1] + 1
+            for size, ascending in zip(null.sizes, null.scores, strict=True):
+                for code in null.studies:
+                    cells = np.ix_(self.studies.study_codes == code, self.measured[code] == size)
+                    scores = self.by_sample[cells]
+                    p_values[0][cells] = (slots - ascending.searchsorted(scores)) / slots
+                    p_values[1][cells] = (1 + ascending.searchsorted(scores, "right")) / slots
         return p_values
 
     def _limits(self, alpha: float) -> np.ndarray:
@@ -158,8 +145,8 @@ class Significance(Result):
             closed = np.pad(null.scores, ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf))
             ends = closed[:, [slots - steps, steps]].T
             for code in null.studies:
-                columns, rows = null.serves(self.measured[code])
-                limits[code][:, columns] = ends[:, rows]
+                served = np.isin(sizes := self.measured[code], null.sizes)
+                limits[code][:, served] = ends[:, null.sizes.searchsorted(sizes[served])]
         return limits
 
     def _test(
@@ -168,10 +155,9 @@ class Significance(Result):
         strata = []
         for code in np.unique(self.studies.study_codes[inside]):
             own = self.studies.study_codes == code
-            ours, theirs = np.flatnonzero(own & inside), np.flatnonzero(own & outside)
-            hits, others = np.zeros((2, 2 * len(self.names)), np.int32)
-            _count_beyond(self.by_sample, ours, limits[code], hits.reshape(2, -1))
-            _count_beyond(self.by_sample, theirs, limits[code], others.reshape(2, -1))
+            ours, theirs = self.by_sample[own & inside], self.by_sample[own & outside]
+            high, low = limits[code]
+            hits, others = (np.hstack([x > high, x < low]).sum(axis=0) for x in (ours, theirs))
             scored = ~np.isnan(limits[code]).ravel()
             counts = len(ours) + len(theirs), hits + others, len(ours) * scored, hits
             strata.append(np.broadcast_arrays(*counts))
@@ -213,49 +199,6 @@ def significance(
     nulls = tuple(_Null(*cell, own) for cell, own in zip(cells, scores, strict=True))
     parameters = {**settings, "permutations": permutations, "seed": seed}
     return Significance(studies, names, by_sample, measured, nulls, parameters)
-
-
-@kernel
-def _count_beyond(
-    scores: np.ndarray, rows: np.ndarray, limits: np.ndarray, counts: np.ndarray
-) -> None:
-    for row in rows:
-        for column in range(scores.shape[1]):
-            counts[0, column] += scores[row, column] > limits[0, column]
-            counts[1, column] += scores[row, column] < limits[1, column]
-
-
-def _with_shortcuts(null: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Ascending null scores, closed by infinity, and how many lie below each step of a grid."""
-    grid = np.linspace(-1, 1, GRID_STEPS + 1)
-    below = np.array([np.searchsorted(ascending, grid) for ascending in null], np.int32)
-    below[:, 0] = 0
-    return np.pad(null, ((0, 0), (0, 1)), constant_values=np.inf), below
-
-
-@kernel
-def _look_up(
-    scores: np.ndarray,
-    columns: np.ndarray,
-    null_of: np.ndarray,
-    table: tuple[np.ndarray, np.ndarray],
-    out: tuple[np.ndarray, np.ndarray],
-) -> None:
-    """Both p-values of each score. A search from the grid takes a step or two, not ten."""
-    (ascending, below), (p_up, p_down) = table, out
-    slots = ascending.shape[1]
-    for row in range(len(scores)):
-        for at in range(len(columns)):
-            score, null = scores[row, columns[at]], null_of[at]
-            step = int((np.float64(score) + 1) * (GRID_STEPS // 2))
-            lower = below[null, min(max(step, 0), GRID_STEPS)]
-            while ascending[null, lower] < score:
-                lower += 1
-            no_higher = lower
-            while ascending[null, no_higher] == score:
-                no_higher += 1
-            p_up[row, columns[at]] = (slots - lower) / slots
-            p_down[row, columns[at]] = (no_higher + 1) / slots
 
 
 def check_permutations(permutations: int) -> None:

@@ -130,7 +130,6 @@ class FrozenNormalisation(Result):
         return pd.DataFrame(values, index=genes, columns=table.columns).dropna(how="all")
 
     def methods(self) -> str:
-        """How this was computed, for a paper."""
         steps = {
             "RMA background correction": self.kind == "arrays",
             "conversion to log counts per million": self.kind == "counts",

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..data.collection import Collection
 from ..errors import InputError
+from ..integration.published_genes import total_variance
 from ..maps.matrix import drawable, parts, shared_genes
 from ..maps.meanshift import Convergence
 from ..maps.method import Method
@@ -30,14 +31,9 @@ RTSNE = Schedule(
 
 def _most_variable(studies: Collection, share: float, values: str) -> list[str]:
     """By variance over all samples; within studies, unless the ``values`` stay raw."""
-    shared, sizes, moments = shared_genes(studies), [], []
-    for study, own in parts(studies, drawable(studies)):
-        table = study.expression.loc[shared].to_numpy()[:, own]
-        sizes.append(own.sum())
-        moments.append((table.mean(axis=1), table.var(axis=1)))
-    means, variances = np.stack(moments, axis=1)
-    between = (means - np.average(means, axis=0, weights=sizes)) ** 2
-    score = pd.Series(sizes @ (variances + between * (values == "raw")), shared, np.float32)
+    shared, drawn = shared_genes(studies), parts(studies, drawable(studies))
+    tables = (study.expression.loc[shared].to_numpy()[:, own] for study, own in drawn)
+    score = pd.Series(total_variance(tables, between=values == "raw"), shared, np.float32)
     return list(score.nlargest(max(round(share * len(shared)), 2)).index)
 
 

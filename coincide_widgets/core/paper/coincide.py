@@ -9,12 +9,12 @@ import pandas as pd
 from ..data.collection import Collection
 from ..data.notes import Note
 from ..integration.panel import checked_count, listed, require_genes
+from ..integration.published_genes import meta_rank
 from ..integration.sources import left_out, sources_of
 from ..numerics.profiles import Profiles
 from ..subtypes.network.consensus import Consensus, cluster_each
 from ..subtypes.network.linked import Clustered, LinkedRecord
 from ..subtypes.network.links import Linking
-from ..subtypes.network.meta_rank import meta_rank
 from ..subtypes.network.similarity import shuffled_centroids
 from ..subtypes.settings import Settings
 

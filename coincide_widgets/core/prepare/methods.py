@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ..data.notes import of_kind
+from .text import listed
 
 _BEFORE_SCALING = {
     "rma": "Arrays were summarised by RMA",
@@ -30,9 +31,8 @@ def preparation_methods(studies: Mapping[str, tuple[str, Sequence[str]]]) -> lis
     for name, (transform, _) in studies.items():
         done = "not transformed further" if transform == "none" else f"converted to {transform}"
         scaling.setdefault(f"Expression values were {done}", []).append(name)
-    sentences = []
-    for words, names in (steps(_BEFORE_SCALING) | scaling | steps(_AFTER_SCALING)).items():
-        listed = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-        if names:
-            sentences.append(f"{words}." if len(names) == len(studies) else f"{words} in {listed}.")
-    return sentences
+    return [
+        f"{words}." if len(names) == len(studies) else f"{words} in {listed(names)}."
+        for words, names in (steps(_BEFORE_SCALING) | scaling | steps(_AFTER_SCALING)).items()
+        if names
+    ]

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ..data.notes import Note
-from ..errors import InputError
+from ..errors import InputError, naming
 from .endpoints import Corrections, choose_endpoints
 from .expression import gene_names, prepare_expression
 from .frames import align_table, excluded_samples, frames_of, take_apart
 from .layout import drop_tallies
-from .naming import naming
 from .outcomes import read_outcomes
 from .samples import flag_samples, join_clinical
 from .text import UNKNOWN, as_text, count, key_of

@@ -129,3 +129,8 @@ def listed(items: Iterable[str]) -> str:
 def printable(text: str) -> str:
     """With a space for each control character, which XML cannot hold and no font can draw."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text)
+
+
+def without_formula(value: Any) -> Any:
+    """Text that starts like a formula gets an apostrophe, so that a spreadsheet will not run it."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value

@@ -1,5 +1,6 @@
 """CoINcIDE: patient subtypes that replicate across studies."""
 
+from ..integration.published_genes import meta_rank
 from .baselines import CentroidCalls, Concatenation, centroid_calls, concatenate
 from .characterise.markers import Markers, compare_genes, markers
 from .classify.centroids import Centroids
@@ -7,7 +8,6 @@ from .classify.classifier import Classifier
 from .discovery import discover
 from .evidence import Evidence
 from .network.consensus import Consensus, consensus_cluster
-from .network.meta_rank import meta_rank
 from .network.own_labels import nearest_centroid
 from .result import Subtypes
 from .scenarios import scenario_rates

@@ -12,12 +12,12 @@ from ..data.collection import Collection, Studies, as_collection
 from ..data.result import Result
 from ..enrichment.membership import match_genes
 from ..errors import InputError
+from ..integration.published_genes import meta_rank
 from ..maps.quality import nmi
 from ..normalise import bmc, combat
 from ..numerics.profiles import overlap
 from ..prepare.text import count, some
 from .network.consensus import MAX_SAMPLES, Consensus, consensus_cluster
-from .network.meta_rank import meta_rank
 from .network.own_labels import nearest_centroid
 
 METHODS = {"raw": "no correction", "bmc": "batch mean centring", "combat": "ComBat"}
@@ -80,7 +80,6 @@ class Concatenation(Result):
         return pd.DataFrame(counts, clusters, [*names, "unassigned"])
 
     def methods(self) -> str:
-        """How this was computed, for a paper."""
         cited = " (Johnson et al. 2007)" * (self.method == "combat")
         return (
             f"The studies were concatenated on {count(len(self.genes), 'shared gene')} with "
@@ -131,7 +130,6 @@ class CentroidCalls(Result):
         return pd.DataFrame(columns).reset_index()
 
     def methods(self) -> str:
-        """How this was computed, for a paper."""
         return (
             f"Patients were given their most correlated centroid on {len(self.genes)} shared"
             f"{', median-centred' * self.centre} genes, without correction, after batch mean "
@@ -141,9 +139,6 @@ class CentroidCalls(Result):
     def headline(self) -> str:
         opening = f"Calls that batch correction changes, on {len(self.genes)} shared genes."
         return " ".join([opening, *self.notes])
-
-    def summary(self) -> pd.DataFrame:
-        return self.table
 
 
 def concatenate(

@@ -14,7 +14,7 @@ import pandas as pd
 from ..numerics.mixture import DRAWN, Mixture, k_means_by_size
 from ..numerics.profiles import TINY, renumbered, unit
 from ..numerics.valleys import deepest_cut, families, valleys
-from ..prepare.text import p_text, some
+from ..prepare.text import listed, p_text, some
 from ..runtime.parallel import one_blas_thread, run_tasks
 from ..tuning import TUNING
 from .record import Record
@@ -78,9 +78,7 @@ def structure_methods(record: Record, state: int, finding: str) -> list[str]:
 
 
 def _and(names: Sequence[str]) -> str:
-    if not 1 < len(names) <= 6:
-        return some(names, 5)
-    return f"{', '.join(names[:-1])} and {names[-1]}"
+    return listed(names) if 1 < len(names) <= 6 else some(names, 5)
 
 
 def _tested(record: Record) -> pd.DataFrame:

@@ -14,13 +14,12 @@ import pandas as pd
 from ...core.data.notes import Note, advising
 from ...core.data.splitting import prepare_studies
 from ...core.data.study import Study
-from ...core.errors import InputError
+from ...core.errors import InputError, naming
 from ...core.prepare.endpoints import find_endpoints
 from ...core.prepare.frames import known_samples
 from ...core.prepare.genes import identifier_kind
 from ...core.prepare.layout import has_genes, is_annotation, samples_axis, split_annotation
 from ...core.prepare.measures import best_measure, names_measure
-from ...core.prepare.naming import naming
 from ...core.prepare.rows import split_rows
 from ...core.prepare.scale import LARGEST_LOG
 from ...core.prepare.text import as_text, some

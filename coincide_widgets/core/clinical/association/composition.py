@@ -76,7 +76,6 @@ class Composition(Result):
         return " ".join([f"{patients} by group and {self.column}.", *test, *self.notes])
 
     def methods(self) -> str:
-        """How the table was tested, for a paper."""
         test = ", and tested within studies by the Cochran–Mantel–Haenszel test" * bool(self.df)
         return f"Patients were cross-tabulated by group and {self.column}{test}."
 

@@ -65,7 +65,6 @@ class Associations(Result):
         return " ".join([found, *caution, *self.notes])
 
     def methods(self) -> str:
-        """How the features were tested, for a paper."""
         return (
             "Each group was compared with the other patients by Wilcoxon's rank-sum test for "
             "measurements and Fisher's exact test for binary features"
@@ -101,7 +100,6 @@ class GroupDifferences(Result):
         return f"{hits:,} of {tested} differ among the groups at an FDR under {SIGNIFICANT:.0%}."
 
     def methods(self) -> str:
-        """How the features were tested, for a paper."""
         return (
             f"The groups were compared on {count(len(self.tests), f'{self.kind} feature')} by "
             "Kruskal–Wallis tests of ranks within each study, with Benjamini–Hochberg adjustment."

@@ -46,7 +46,6 @@ class Mixture(Result):
         return np.where(high > np.maximum(low, middle), 2, middle > low)
 
     def methods(self) -> str:
-        """How this was computed, for a paper."""
         return f"A mixture of three Gaussians with {self.model} variances was fitted by EM."
 
     def headline(self) -> str:

@@ -8,13 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...data.cells import without_formula
 from ...data.collection import Collection, Studies, with_groups
 from ...data.notes import of_kind
 from ...data.result import Result
 from ...data.writing import replacing
 from ...errors import InputError
-from ...prepare.text import count, some
+from ...prepare.text import as_list, count, some, without_formula
 from ..chi_square import ChiSquare
 from ..columns import endpoint_columns, from_expression, tidy, variables
 from ..groups import Groups, clinical_column, group_codes, marked_columns
@@ -91,7 +90,6 @@ class TableOne(Result):
         return path
 
     def methods(self) -> str:
-        """How the table was made, for a paper."""
         return (
             "Clinical variables were summarised by group as counts and percentages, or as medians "
             f"and quartiles. {_tests_in_words(self._tests, len(self.studies))}"
@@ -102,9 +100,6 @@ class TableOne(Result):
             f"{count(self.patients, 'patient')} of {count(len(self.studies), 'study', 'studies')}, "
             f"in {count(len(self.groups), 'group')}."
         )
-
-    def summary(self) -> pd.DataFrame:
-        return self.table
 
     def __repr__(self) -> str:
         return "\n".join([self.headline(), self._cells.to_string(), *self.footnotes])
@@ -181,7 +176,7 @@ def table_one(
     if columns is None:
         columns = ["study"] * (len(pooled) > 1) + list(variables(studies))
         columns = [name for name in columns if not (isinstance(groups, str) and name == groups)]
-    columns = list(dict.fromkeys([columns] if isinstance(columns, str) else columns))
+    columns = list(dict.fromkeys(as_list(columns)))
     levels, marked = check_levels(levels, columns), marked_columns(studies, descriptive)
     if timed := endpoint_columns(studies).intersection(columns):
         raise InputError(

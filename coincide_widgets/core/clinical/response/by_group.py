@@ -117,7 +117,6 @@ class Response(Result):
         return bool((self.held_out_auc if held_out else self.auc) > 0.5 + z * error)
 
     def methods(self) -> str:
-        """How the model was fitted and judged, for a paper."""
         several = len(self.studies) > 1
         return (
             f"The odds of {self.column} = {self.positive} in {count(self.patients, 'patient')} "
@@ -170,7 +169,7 @@ def response(
     True
     """
     studies, groups = with_groups(studies, study_key, groups)
-    treatments = (treatments,) if isinstance(treatments, str) else tuple(treatments)
+    treatments = tuple(as_list(treatments))
     if column in treatments:
         raise InputError(f"{column} cannot be both the outcome and a treatment. Leave one out.")
     rows, outcome, positive = _binary(studies, column, positive)

@@ -57,7 +57,6 @@ class AddedValue(Result):
         ).replace(" -0", " −0")
 
     def methods(self) -> str:
-        """How the gain was estimated, for a paper."""
         model = self.model
         base = f"of {listed(model.covariates)} with and without" if model.covariates else "of"
         scheme = f"{self.folds}-fold cross-validation"

@@ -88,7 +88,6 @@ class CompetingRisks(Result):
         return " ".join([self.who(), differ.format(*tests), *self.notes])
 
     def methods(self) -> str:
-        """How competing events were allowed for, for a paper."""
         weighted = f", weighted to one mix of studies ({', '.join(self.mix)})" * bool(self.mix)
         return (
             f"With {count(self.competing.events, 'competing event')}, cumulative incidence was "

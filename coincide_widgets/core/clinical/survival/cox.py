@@ -231,7 +231,6 @@ class Cox(Result):
         return " ".join([*filter(None, sentences), *self.notes])
 
     def methods(self) -> str:
-        """How the model was fitted and tested, for a paper."""
         adjusted = f", adjusted for {listed(self.covariates)}" if self.covariates else ""
         sentences = [
             f"Hazard ratios against {self.reference} came from a Cox model of "

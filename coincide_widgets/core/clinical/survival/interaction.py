@@ -70,7 +70,6 @@ class Interaction(Result):
         return " ".join([self.verdict(), f"{used}.", *self.notes])
 
     def methods(self) -> str:
-        """How the interaction was tested, for a paper."""
         others = [name for name in self.model.covariates if name != self.treatment]
         return (
             f"The interaction of {self.treatment} with the groups was tested by a likelihood-ratio "

@@ -53,7 +53,6 @@ class PeriodHazards(Result):
         return f"With follow-up cut at {self._cuts} months, {found}{'' if parts else ' clearly'}."
 
     def methods(self) -> str:
-        """How the periods were modelled, for a paper."""
         return (
             f"To allow for non-proportional hazards, follow-up was split at {self._cuts} months, "
             f"and the Cox model was fitted in each period to the patients then at risk "

@@ -309,7 +309,6 @@ class Survival(Result):
         )
 
     def methods(self) -> str:
-        """How the curves were made and compared, for a paper."""
         if not self.groups:
             return ""
         curves = "Kaplan–Meier curves" if len(self.groups) > 1 else "one Kaplan–Meier curve"

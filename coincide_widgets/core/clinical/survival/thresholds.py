@@ -106,7 +106,6 @@ class ThresholdScan(Result):
         )
 
     def methods(self) -> str:
-        """How the search was allowed for, for a paper."""
         search = Search(self.p_value, self.distinct, self.permutations)
         return search.methods() if self.distinct else ""
 

@@ -12,12 +12,18 @@ from ...clinical.groups import Groups
 from ...data.collection import Collection, Studies, with_groups
 from ...data.notes import Note
 from ...data.result import Result
-from ...enrichment.comparisons import Comparisons, all_genes, comparisons, gene_effects
+from ...enrichment.comparisons import (
+    Comparisons,
+    all_genes,
+    comparisons,
+    gene_effects,
+    pooled_effects,
+)
 from ...enrichment.membership import SetsByName, match_genes
 from ...enrichment.overlap import over_representation
 from ...errors import InputError
-from ...numerics.effects import Selection, fdr, pool
-from ...prepare.text import count, some
+from ...numerics.effects import Selection
+from ...prepare.text import as_list, count, some
 from ...presets import is_paper
 
 # The fewest patients inside and outside a group with which a study counts, as in the paper.
@@ -25,7 +31,6 @@ FEWEST = (2, 6)
 MIN_EFFECT = 0.5
 MAX_FDR = 0.05
 TARGET_EFFECT = 0.75
-GROUPS_AT_ONCE = 8
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -74,7 +79,7 @@ class Markers(Result):
 
     def by_study(self, genes: str | Iterable[str]) -> pd.DataFrame:
         """``group``, ``gene``, ``study``, the group's ``patients`` there, ``effect`` and ``se``."""
-        wanted = pd.Index([genes] if isinstance(genes, str) else list(genes))
+        wanted = pd.Index(as_list(genes))
         known = all_genes(self.studies)
         positions = match_genes(wanted, known)
         if (positions < 0).any():
@@ -119,7 +124,7 @@ class Markers(Result):
 
         ``attrs["notes"]`` says how many of the list were measured; a warning names the others.
         """
-        listed = list(dict.fromkeys([druggable] if isinstance(druggable, str) else druggable))
+        listed = list(dict.fromkeys(as_list(druggable)))
         known = all_genes(self.studies)
         positions = match_genes(listed, known)
         if not (positions >= 0).any():
@@ -144,7 +149,6 @@ class Markers(Result):
         return rows
 
     def methods(self) -> str:
-        """How this was computed, for a paper."""
         pooled = " within each study, pooled with random effects (DerSimonian and Laird 1986)"
         limit = self.parameters["max_fdr"]
         controlled = f" and a Benjamini–Hochberg false discovery rate of at most {limit:g}"
@@ -246,35 +250,10 @@ def compare_genes(
 def _pooled(
     studies: Collection, compared: Comparisons, min_effect: float, max_fdr: float
 ) -> Markers:
-    genes = all_genes(studies)
     names, inside, outside, notes = compared
-    tables = []
-    for first in range(0, len(names), GROUPS_AT_ONCE):
-        batch = slice(first, first + GROUPS_AT_ONCE)
-        effects, variances, shuffled_p = gene_effects(
-            studies, inside[batch], outside[batch], genes=genes
-        )
-        for at, name in enumerate(names[batch]):
-            pooled = pool(effects[:, at], variances[:, at])
-            p = np.maximum(pooled.p, shuffled_p[at])
-            adjusted = fdr(p)
-            passes = (np.abs(pooled.effect) >= min_effect) & (adjusted <= max_fdr)
-            columns = {
-                "group": name,
-                "gene": genes,
-                "effect": pooled.effect,
-                "se": pooled.se,
-                "agree": pooled.agree,
-                "studies": pooled.studies,
-                "tau2": pooled.tau2,
-                "i2": pooled.i2,
-                "heterogeneity_p": pooled.heterogeneity_p,
-                "descriptive_p": p,
-                "descriptive_fdr": adjusted,
-                "marker": np.where(passes, np.where(pooled.effect > 0, "up", "down"), ""),
-            }
-            counting = len(np.unique(studies.study_codes[inside[first + at]]))
-            tables.append(pd.DataFrame(columns).iloc[pooled.order(counting)])
+    table = pd.concat(pooled_effects(studies, compared), keys=names, names=["group"])
+    table = table.reset_index("group").reset_index(drop=True)
+    passes = (table["effect"].abs() >= min_effect) & (table["descriptive_fdr"] <= max_fdr)
+    table["marker"] = np.where(passes, np.where(table["effect"] > 0, "up", "down"), "")
     parameters = {"min_effect": min_effect, "max_fdr": max_fdr}
-    table = pd.concat(tables, ignore_index=True)
     return Markers(studies, names, inside, outside, table, parameters, notes)

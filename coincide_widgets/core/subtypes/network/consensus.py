@@ -86,7 +86,6 @@ class Consensus(Result):
         return int(k)
 
     def methods(self) -> str:
-        """How this was computed, for a paper."""
         return (
             f"Consensus k-means (Monti et al. 2003) used {self.runs.shape[1]:,} subsamples of "
             f"{SUBSAMPLE_SHARE:.0%} of {len(self.resampled):,} samples, for k up to {self.max_k}. "

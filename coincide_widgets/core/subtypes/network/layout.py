@@ -70,8 +70,8 @@ def _tour(groups: list[np.ndarray], similarity: np.ndarray) -> list[np.ndarray]:
     """Order groups so that each is followed by the most similar of those left."""
     tour, left = groups[:1], groups[1:]
     while left:
-        closeness = [similarity[np.ix_(tour[-1], group)].mean() for group in left]
-        tour.append(left.pop(int(np.argmax(closeness))))
+        similarities = [similarity[np.ix_(tour[-1], group)].mean() for group in left]
+        tour.append(left.pop(int(np.argmax(similarities))))
     return tour
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
+from ...numerics.effects import fdr
 from ...numerics.profiles import Profiles, similarity_z
 from ..settings import STEPS, Settings
 from .similarity import Comparison, count_better_nulls, flipped_centroids
@@ -98,9 +99,8 @@ def _beyond_chance(comparison: Comparison, rate: float) -> np.ndarray:
     from scipy.special import ndtr
 
     p = ndtr(-similarity_z(comparison.centroids))
-    tested = np.sort(p[comparison.study[:, None] < comparison.study])
-    passing = tested[tested <= rate * np.arange(1, len(tested) + 1) / len(tested)]
-    return p <= passing.max(initial=-1)
+    tested = p[comparison.study[:, None] < comparison.study]
+    return p <= tested[fdr(tested) <= rate].max(initial=-1)
 
 
 def bandwidth(values: np.ndarray) -> float:

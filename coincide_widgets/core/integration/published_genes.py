@@ -1,12 +1,12 @@
-"""Choosing the genes that vary most in most studies (meta-rank)."""
+"""The papers' rules for choosing genes: CoINcIDE's meta-rank, and the cancer maps' variance."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import ceil
 
 import numpy as np
 import pandas as pd
 
-from ...runtime.parallel import run_tasks
+from ..runtime.parallel import run_tasks
 
 TOP_OF_ONE_STUDY = 20
 
@@ -31,12 +31,13 @@ def meta_rank(
     -------
     By selected gene: ``median_rank``, and ``source``, which is "global", "study" or "coverage".
     """
-    tasks = [(expression.to_numpy(),) for expression in expressions.values()]
+    from scipy.stats import median_abs_deviation
+
+    tasks = [(expression.to_numpy(), 1) for expression in expressions.values()]
+    spreads = run_tasks(median_abs_deviation, tasks, "Ranking genes")
     orders = [
         expression.index[np.argsort(-spread, kind="stable")]
-        for expression, spread in zip(
-            expressions.values(), run_tasks(_deviation, tasks, "Ranking genes"), strict=True
-        )
+        for spread, expression in zip(spreads, expressions.values(), strict=True)
     ]
     genes = pd.Index(pd.unique(np.concatenate(orders)), name="gene")
     table = np.full((len(genes), len(orders)), np.nan)
@@ -83,11 +84,8 @@ def _topped_up(measured: np.ndarray, count: int) -> np.ndarray:
     return taken
 
 
-def _deviation(values: np.ndarray) -> np.ndarray:
-    """Each row's median absolute deviation. Sorting is several times faster than np.median."""
-    middle = slice((values.shape[1] - 1) // 2, values.shape[1] // 2 + 1)
-    ordered = np.array(values, order="C")
-    ordered.sort()
-    ordered -= ordered[:, middle].mean(axis=1, keepdims=True)
-    np.abs(ordered, out=ordered).sort()
-    return ordered[:, middle].mean(axis=1)
+def total_variance(tables: Iterable[np.ndarray], *, between: bool) -> np.ndarray:
+    """Each gene's sum of squares within the studies' genes × samples, and perhaps between them."""
+    sizes, means, variances = zip(*((t.shape[1], t.mean(1), t.var(1)) for t in tables), strict=True)
+    apart = (means - np.average(means, axis=0, weights=sizes)) ** 2
+    return sizes @ (variances + apart * between)
