@@ -4,15 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from bokeh.models import FactorRange, HoverTool, Legend, LegendItem
+from bokeh.models import FactorRange, HoverTool, LegendItem
 from bokeh.plotting import figure
 
 from ..core.clinical.groups import Groups
 from ..core.data.palette import carried_colours
 from ..core.subtypes.baselines import METHODS, Concatenation
-from .style import INK, PALETTE, base_figure, value_colour
-
-__all__ = ["concatenation"]
+from .style import INK, PALETTE, add_legend, base_figure, value_colour
 
 
 def concatenation(
@@ -42,9 +40,7 @@ def concatenation(
         part = plot.vbar("bar", 0.85, "top", "bottom", source=source, color=fill, line_width=0)
         items.append(LegendItem(label={"value": name}, renderers=[part]))
     if len(items) <= len(PALETTE):
-        legend = Legend(items=items[::-1], border_line_color=None, background_fill_color=None)
-        legend.update(label_text_font_size="11px", spacing=0, padding=0, glyph_height=14)
-        plot.add_layout(legend, "right")
+        add_legend(plot, "right", items[::-1])
     plot.add_tools(HoverTool(tooltips=[("Group", "@group"), ("Patients", "@patients")]))
     plot.y_range.start = 0
     plot.xgrid.visible = False

@@ -1,44 +1,25 @@
 """Figures of what groups are made of, and of what goes with them."""
 
-from collections.abc import Iterable
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from bokeh.models import ColorBar, ColumnDataSource, HoverTool, LinearColorMapper, Range1d
+from bokeh.models import ColumnDataSource, HoverTool, Range1d
 from bokeh.plotting import figure
 from bokeh.transform import jitter
 
 from ..core.clinical import Associations, Composition, GroupDifferences
 from ..core.clinical.association.explain import SIGNIFICANT
 from ..core.data.palette import colours_of
-from .style import DIVERGING, FONT, INK, base_figure, value_colour
+from ..core.numerics.profiles import evenly_spaced
+from .style import (
+    INK,
+    add_legend,
+    colour_bar,
+    rows_figure,
+    short_labels,
+    value_colour,
+)
 
-__all__ = ["association_heatmap", "feature_by_group", "group_differences", "make_up"]
-
-_LONGEST_LABEL = 30
 _MOST_DOTS = 300
-
-
-def short_labels(names: Iterable[str]) -> list[str]:
-    """Names cut to fit an axis, and still distinct."""
-    labels: list[str] = []
-    for name in names:
-        half = _LONGEST_LABEL // 2
-        label = name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"
-        while label in labels:
-            label += " "
-        labels.append(label)
-    return labels
-
-
-def rows_figure(labels: list[str], x_label: str, row_height: int = 24, **options: Any) -> figure:
-    """An empty figure with one row a label, the first on top."""
-    options.setdefault("height", 56 + row_height * len(labels))
-    plot = base_figure(x_label, y_range=labels[::-1], **options)
-    plot.ygrid.visible = False
-    plot.yaxis.update(major_tick_line_color=None, axis_line_color=None)
-    return plot
 
 
 def make_up(result: Composition) -> figure:
@@ -66,16 +47,8 @@ def make_up(result: Composition) -> figure:
         plot.hbar("row", 0.78, "right", "left", source=source, legend_label=legend, **bars)
     tips = [("Group", "@group"), ("Value", "@value"), ("Patients", "@patients (@share{0%})")]
     plot.add_tools(HoverTool(tooltips=tips))
-    place_legend(plot, "right")
+    add_legend(plot, "right")
     return plot
-
-
-def place_legend(plot: figure, side: str) -> None:
-    legend = plot.legend[0]
-    legend.update(border_line_color=None, background_fill_alpha=0, padding=0, margin=6, spacing=1)
-    legend.update(label_text_font=FONT, label_text_font_size="11px", label_height=15)
-    legend.update(glyph_height=13, glyph_width=16, location="top_left")
-    plot.add_layout(legend, side)
 
 
 def association_heatmap(result: Associations, top: int = 20) -> figure:
@@ -117,15 +90,10 @@ def _heatmap(
     layout = {"x_range": list(columns.values()), "x_axis_location": "above", "height": height}
     plot = rows_figure(list(rows.values()), "", 18, **layout)
     field, low, high = scale
-    mapper = LinearColorMapper(palette=list(DIVERGING), low=low, high=high)
-    fill = {"field": field, "transform": mapper}
+    fill = {"field": field, "transform": colour_bar(plot, field.capitalize(), low, high)}
     tiles = plot.rect("column", "row", 0.97, 0.92, source=source, fill_color=fill, line_color=None)
-    plot.xgrid.visible = False
     plot.xaxis.update(major_tick_line_color=None, axis_line_color=None)
     plot.xaxis.major_label_orientation = 0.8 * tilted
-    bar = ColorBar(color_mapper=mapper, width=9, title=field.capitalize(), background_fill_alpha=0)
-    bar.title_text_font_style = "normal"
-    plot.add_layout(bar, "right")
     named = [("Feature", "@feature"), ("Group", "@group")]
     plot.add_tools(HoverTool(tooltips=named + tips, renderers=[tiles]))
     return plot, source
@@ -149,9 +117,7 @@ def feature_by_group(result: Associations, feature: str) -> figure:
     plot = rows_figure(rows, "Value", 40)
     for row, tint, (_, values) in zip(rows, colours, grouped, strict=True):
         # Evenly spaced order statistics stand for a large group, and keep its extremes.
-        dots = np.sort(values)[
-            np.linspace(0, len(values) - 1, min(len(values), _MOST_DOTS), dtype=int)
-        ]
+        dots = np.sort(values)[evenly_spaced(len(values), _MOST_DOTS)]
         source = ColumnDataSource({"value": dots, "row": [row] * len(dots)})
         spread = jitter("row", 0.5, range=plot.y_range)
         plot.scatter(

@@ -7,8 +7,6 @@ from bokeh.models import Column, HoverTool, Span
 from ..core.enrichment import Gsea
 from .style import DIVERGING, INK, base_figure, colour, p_text
 
-__all__ = ["running_sum"]
-
 _PROFILE_POINTS = 400
 
 

@@ -10,19 +10,16 @@ from bokeh.models import (
     ColumnDataSource,
     HoverTool,
     LayoutDOM,
-    Legend,
     NumeralTickFormatter,
     Title,
 )
 from bokeh.plotting import figure
 
 from .live.atlas import cancer_map
-from .style import FONT, INK, base_figure, colour, value_colour
+from .style import FONT, INK, add_legend, base_figure, colour, value_colour
 
 if TYPE_CHECKING:
     from ..core.maps import Atlas, Depletion, Matching, Placement, Sweep
-
-__all__ = ["depletion_curve", "matched_maps", "placed_samples", "sweep_scores"]
 
 _SCORES = {
     "pnmi": "pNMI (higher is better)",
@@ -63,7 +60,7 @@ def sweep_scores(sweep: "Sweep") -> LayoutDOM:
         plots.append(plot)
     plots[-1].xaxis.axis_label = "Share of the genes"
     plots[-1].height += 55
-    _legend(plots[-1], items)
+    add_legend(plots[-1], "below", items)
     return column(*plots, sizing_mode="stretch_width")
 
 
@@ -96,7 +93,9 @@ def placed_samples(atlas: "Atlas", placement: "Placement", sample: str | None = 
     ]
     plot.add_tools(HoverTool(renderers=marks, tooltips=tooltips, limit=3))
     kinds = zip(("new sample", "outside: fits no cluster"), marks, strict=True)
-    _legend(plot, [(name, [mark]) for name, mark in kinds if len(mark.data_source.data["x"])])
+    add_legend(
+        plot, "below", [(name, [mark]) for name, mark in kinds if len(mark.data_source.data["x"])]
+    )
     labels = plot.select_one({"type": ColumnDataSource, "name": "labels"})
     plot.renderers = sorted(plot.renderers, key=lambda renderer: renderer.data_source is labels)
     return plot
@@ -117,7 +116,7 @@ def depletion_curve(result: "Depletion") -> figure:
             means["left"], means[name], color=colour(code), line_width=2, line_dash=dash
         )
         items.append((label, [line]))
-    _legend(plot, items)
+    add_legend(plot, "below", items)
     return plot
 
 
@@ -164,9 +163,3 @@ def _faded_map(atlas: "Atlas", alpha: np.ndarray, height: int) -> figure:
 
 def _title(plot: figure, words: str) -> None:
     plot.title = Title(text=words, text_font=FONT, text_font_size="12px", text_font_style="normal")
-
-
-def _legend(plot: figure, items: list) -> None:
-    legend = Legend(items=items, orientation="horizontal", location="center", padding=2, margin=2)
-    legend.update(border_line_color=None, label_text_font_size="11px", spacing=12)
-    plot.add_layout(legend, "below")

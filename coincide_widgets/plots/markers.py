@@ -4,22 +4,20 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from bokeh.models import ColorBar, FactorRange, HoverTool, LinearColorMapper, Span
-from bokeh.palettes import interp_palette
+from bokeh.models import FactorRange, HoverTool
 from bokeh.plotting import figure
 
+from ..core.clinical.fitting import Z95
 from ..core.errors import InputError
 from ..core.subtypes.characterise.markers import Markers
-from .style import DIVERGING, INK, base_figure
-
-__all__ = ["marker_forest", "marker_heatmap"]
+from .forest import forest, pooled_last
+from .style import INK, base_figure, colour_bar
 
 # Beyond this many, the studies' cells would be too thin to see.
 _MOST_COLUMNS = 150
 _LABELLED_COLUMNS = 40
 _LETTERS_ACROSS = 48
 _HEATMAP_ROWS = 36
-_MOST_FOREST_ROWS = 60
 _POOLED = "pooled"
 
 
@@ -51,17 +49,12 @@ def marker_heatmap(markers: Markers, genes: int | None = None) -> figure:
         height=14 * len(shown) + 130 if across else 11 * len(columns) + 6 * len(group_order) + 100,
     )
     limit = max(1.0, float(np.ceil(cells["effect"].abs().quantile(0.95))))
-    mapper = LinearColorMapper(palette=interp_palette(DIVERGING, 65), low=-limit, high=limit)
     source = cells.to_dict("list") | {"column": pairs}
-    fill = {"field": "effect", "transform": mapper}
+    fill = {"field": "effect", "transform": colour_bar(plot, "Hedges' g", -limit, limit)}
     x, y = ("column", "gene") if across else ("gene", "column")
     plot.rect(x, y, 1, 1, source=source, fill_color=fill, line_color=None)
     tooltips = [("Gene", "@gene"), ("Group", "@group"), ("Study", "@study"), ("g", "@effect{0.00}")]
     plot.add_tools(HoverTool(tooltips=tooltips))
-    bar = ColorBar(color_mapper=mapper, width=8, padding=4, title="Hedges' g")
-    bar.update(title_text_font_style="normal", title_standoff=5, background_fill_color=None)
-    plot.add_layout(bar, "right")
-    plot.grid.visible = False
     for axis in plot.axis:
         axis.update(axis_line_color=None, major_tick_line_color=None, major_label_standoff=0)
     plot.xaxis.major_label_orientation = "vertical"
@@ -95,43 +88,12 @@ def marker_forest(
     group = pooled["effect"].idxmax() if group is None else group
     overall, rows = pooled.loc[group], by_study[by_study["group"] == group]
     total = {"study": _POOLED, "patients": rows["patients"].sum(), **overall[["effect", "se"]]}
-    rows = pd.concat([rows, pd.DataFrame([total])], ignore_index=True)
-    rows = rows.assign(
-        y=-np.arange(len(rows)),
-        low=rows["effect"] - 1.96 * rows["se"],
-        high=rows["effect"] + 1.96 * rows["se"],
-        size=4 + 8 * rows["se"].iloc[:-1].min() / rows["se"],
-    ).drop(columns=["group", "gene"])
-
+    rows = pooled_last(pd.concat([rows, pd.DataFrame([total])], ignore_index=True))
+    effect, margin, own = rows["effect"], Z95 * rows["se"], (colours or {}).get(group, INK)
+    rows = rows.assign(value=effect, lower=effect - margin, upper=effect + margin, colour=own)
     title = f"{overall['gene']} in {group}: g = {overall['effect']:.2f}"
     if overall["studies"] > 1:
         title += f", I² = {overall['i2']:.0%}"
-    ends = min(0, rows["low"].min()), max(0, rows["high"].max())
-    margin = 0.05 * (ends[1] - ends[0])
-    plot = base_figure(
-        "Hedges' g, with its 95% interval",
-        title=title,
-        height=90 + 20 * min(len(rows), _MOST_FOREST_ROWS),
-        x_range=(ends[0] - margin, ends[1] + margin),
-        y_range=(0.3 - len(rows), 0.7),
-    )
-    plot.add_layout(Span(location=0, dimension="height", line_color=INK, line_dash="dashed"))
-    plot.segment("low", "y", "high", "y", source=rows, color=INK)
-    own = (colours or {}).get(group, INK)
-    squares = plot.scatter(
-        "effect", "y", size="size", marker="square", source=rows.iloc[:-1], color=own
-    )
-    diamond = plot.scatter(
-        "effect", "y", size=15, marker="diamond", source=rows.iloc[-1:], color=own
-    )
-    tooltips = [
-        ("Study", "@study"),
-        ("Patients in the group", "@patients"),
-        ("g", "@effect{0.00} (@low{0.00} to @high{0.00})"),
-    ]
-    plot.add_tools(HoverTool(tooltips=tooltips, renderers=[squares, diamond]))
-    labelled = rows if len(rows) <= _MOST_FOREST_ROWS else rows.iloc[-1:]
-    plot.yaxis.ticker = labelled["y"].tolist()
-    plot.yaxis.major_label_overrides = dict(zip(labelled["y"], labelled["study"], strict=True))
-    plot.ygrid.visible = False
-    return plot
+    ends = np.array([min(0, rows["lower"].min()), max(0, rows["upper"].max())])
+    limits = tuple(ends + np.ptp(ends) * np.array([-0.05, 0.05]))
+    return forest(rows, "Hedges' g, with its 95% interval", "g", 0, title=title, x_range=limits)

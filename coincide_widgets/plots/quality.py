@@ -1,11 +1,11 @@
 """The samples of each study, by how well they resemble the rest and whether they count."""
 
 import numpy as np
-from bokeh.models import ColumnDataSource, HoverTool, Legend, PlainText
+from bokeh.models import ColumnDataSource, HoverTool, PlainText
 from bokeh.plotting import figure
 
 from ..core.data.collection import Studies, as_collection
-from .style import INK, base_figure, value_colour
+from .style import INK, add_legend, base_figure, value_colour
 
 # A sample shows as the first of these that it is: its column of `quality`, words and marker.
 _KINDS = {
@@ -21,7 +21,7 @@ _KINDS = {
 def sample_quality(
     studies: Studies, *, study_key: str | None = None, identify: bool = True
 ) -> figure:
-    """A row a study and a mark a sample, at its likeness to the two closest of its study.
+    """A row a study and a mark a sample, at its correlation with the two closest of its study.
 
     Without ``identify`` the figure holds no sample's name or position in the files.
     """
@@ -61,9 +61,7 @@ def sample_quality(
         )
         items.append((f"{words} ({len(own):,})", [marks]))
     if identify:
-        tooltips = [("Sample", "@sample"), ("Likeness", "@x{0.00}"), ("", "@reason")]
+        tooltips = [("Sample", "@sample"), ("Correlation", "@x{0.00}"), ("", "@reason")]
         plot.add_tools(HoverTool(tooltips=tooltips))
-    legend = Legend(items=items, orientation="horizontal", location="center", padding=2, margin=2)
-    legend.update(border_line_color=None, label_text_font_size="11px", spacing=4, ncols=3)
-    plot.add_layout(legend, "below")
+    add_legend(plot, "below", items, ncols=3)
     return plot

@@ -5,17 +5,15 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from bokeh.layouts import column, row
-from bokeh.models import ColorBar, Column, HoverTool, LinearColorMapper, Range1d
-from bokeh.palettes import interp_palette
+from bokeh.models import Column, HoverTool, Range1d
 from bokeh.plotting import figure
 
 from ..core.errors import InputError
+from ..core.numerics.profiles import evenly_spaced
 from ..core.simulate import SCENARIOS
 from ..core.subtypes import Consensus, Evidence, Subtypes
 from ..core.subtypes.network.consensus import AMBIGUOUS
-from .style import DIVERGING, INK, base_figure, colour
-
-__all__ = ["consensus_cdf", "consensus_heatmap", "pac", "scenario_rates", "separation", "stability"]
+from .style import DIVERGING, INK, base_figure, colour, colour_bar
 
 _MOST_PIXELS = 300
 
@@ -27,13 +25,11 @@ def consensus_heatmap(consensus: Consensus, k: int) -> figure:
     same = labels[:, None] == labels
     order = np.lexsort((-(matrix * same).sum(axis=1), labels))
     count = len(order)
-    shown = order[np.linspace(0, count - 1, min(count, _MOST_PIXELS)).astype(int)]
+    shown = order[evenly_spaced(count, _MOST_PIXELS)]
 
     plot = base_figure("Cluster", x_range=(0, count), y_range=(0, count), height=340)
     plot.update(sizing_mode="fixed", width=390)
-    mapper = LinearColorMapper(
-        palette=interp_palette(("#F2F5F8", DIVERGING[0]), 50), low=0, high=100
-    )
+    mapper = colour_bar(plot, "Clustered together (%)", 0, 100, ("#F2F5F8", DIVERGING[0]))
     image = np.round(100 * matrix[np.ix_(shown[::-1], shown)]).astype(np.uint8)
     plot.image([image], x=0, y=0, dw=count, dh=count, color_mapper=mapper)
     sizes = np.bincount(labels)[1:]
@@ -43,10 +39,6 @@ def consensus_heatmap(consensus: Consensus, k: int) -> figure:
     for axis, ticks in (plot.xaxis, middles), (plot.yaxis, [count - x for x in middles]):
         axis.ticker = ticks
         axis.major_label_overrides = {tick: str(number) for number, tick in enumerate(ticks, 1)}
-    bar = ColorBar(color_mapper=mapper, width=8, padding=4, title="Clustered together (%)")
-    bar.update(title_text_font_style="normal", background_fill_color=None)
-    plot.add_layout(bar, "right")
-    plot.grid.visible = False
     return plot
 
 

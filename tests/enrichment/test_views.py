@@ -28,9 +28,9 @@ def test_marker_figures_show_the_effects(demo, truth):
     markers = cw.subtypes.markers(demo, truth)
     gene = markers.genes("stromal")[0]
     effects = markers.by_study(gene).query("group == 'stromal'")["effect"]
-    _, squares, diamond = marker_forest(markers, gene).renderers
-    np.testing.assert_allclose(squares.data_source.data["effect"], effects)
-    assert diamond.data_source.data["effect"][0] == markers.of("stromal")["effect"][0]
+    *squares, diamond = marker_forest(markers, gene).renderers[1].data_source.data["value"]
+    np.testing.assert_allclose(squares, effects)
+    assert diamond == markers.of("stromal")["effect"][0]
     cells = marker_heatmap(markers).renderers[0].data_source.to_df()
     shown = cells.query("gene == @gene and group == 'stromal'")["effect"]
     np.testing.assert_allclose(shown, effects, atol=0.005)

@@ -63,7 +63,8 @@ def _draw_quality(page: Page) -> None:
         "or draw round several on the map. Putting back computes every result again.",
         "note",
     )
-    table = quality.reset_index().loc[~studies.counted, ["study", "sample", "reason", "likeness"]]
+    table = quality.reset_index().rename(columns={"likeness": "correlation"})
+    table = table.loc[~studies.counted, ["study", "sample", "reason", "correlation"]]
     page.table(
         table.assign(row=table.index), "not_counted", pick="row", on_pick=select, hidden=["row"]
     )
