@@ -14,17 +14,16 @@ import pandas as pd
 
 from ..data.notes import Note
 from ..data.study import Study
+from ..integration.genes import best_first, variable_genes
 from ..runtime.parallel import one_blas_thread, run_tasks
 from .inversion import opposite_skew, skew_terms
 from .study_summary import (
     MANY_COMPONENTS,
     MOST_SAMPLES,
     StudySummary,
-    best_first,
     components_above_noise,
     quantile_ranks,
     residuals,
-    variable_genes,
     z_scores,
 )
 
@@ -98,8 +97,8 @@ class DiseaseSignature:
         known = [s if isinstance(s, StudySummary) else StudySummary.of(s) for s in studies]
         known = [s for s in known if len(s.samples) >= FEWEST_IN_AGGREGATE]
         known.sort(key=lambda s: (-len(s.samples), -len(s.genes), s.sd.max()))
-        genes, rows = variable_genes(known, MOST_GENES) if known else (pd.Index([]), None)
-        if rows is None or len(genes) < FEWEST_GENES:
+        genes, rows = variable_genes([s.variability for s in known] or [pd.Series()], MOST_GENES)
+        if len(genes) < FEWEST_GENES:
             nothing = np.empty((0, 0), int)
             return cls((), nothing, nothing, nothing, nothing, LEAST_SIMILARITY)
         usable = [
@@ -246,7 +245,7 @@ class DiseaseSignature:
         shared = np.flatnonzero(rows >= 0)
         if len(summary.samples) < SMALLEST_COHORT or len(shared) < FEWEST_GENES:
             return shared[:0], np.empty((0, 0))
-        variable = summary.variability[rows[shared]] - shared / len(rows)
+        variable = summary.variability.to_numpy()[rows[shared]] - shared / len(rows)
         shared = shared[best_first(variable, pd.Index(self.genes)[shared], GENES_FOR_SIMILARITY)]
         return shared, summary.standardised(rows[shared])
 

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ..data.study import Study
+from ..integration.genes import genes_for_pairs
 from ..prepare.samples import loose_id, tcga_patient
 from ..runtime.parallel import run_tasks
-from .fingerprints import CERTAIN, LIKELY, choose_genes, closest_samples, fingerprints, on_genes
+from .fingerprints import CERTAIN, LIKELY, closest_samples, fingerprints, on_genes
 from .replicates import (
     MISLABELLED,
     Pair,
@@ -29,6 +30,8 @@ _REGISTERED = re.compile(
     r"|c3[ln]\d{5}|(?=.*[a-f])[0-9a-f]{28,32}"
 )
 MIN_SAMPLES, MIN_GENES = 5, 30
+# Every sample meets every other, so the largest collections are compared on fewer genes.
+PANEL_SIZES, PRODUCTS = (100, 400), 1.3e11
 # Likely matches count once two studies are known to overlap, by this many certain ones.
 OVERLAP = 3
 MIN_AGREEING_IDS = 5
@@ -153,10 +156,11 @@ class _Search:
 
     @classmethod
     def of(cls, studies: list[StudySummary], source: np.ndarray, ids: np.ndarray) -> "_Search":
-        panel = choose_genes(studies)
+        size = int(np.clip(PRODUCTS / len(source) ** 2, *PANEL_SIZES))
+        panel = genes_for_pairs([study.variability for study in studies], size)
         prints = np.vstack(list(map(fingerprints, studies, panel)))
         starts = np.searchsorted(source, np.arange(len(studies) + 1))
-        return cls(prints, np.array(panel) >= 0, source, starts, ids)
+        return cls(prints, panel >= 0, source, starts, ids)
 
     def own(self, study: int) -> slice:
         return slice(self.starts[study], self.starts[study + 1])

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ..integration.genes import best_first
 from .fingerprints import closest_samples
-from .study_summary import StudySummary, best_first, spaced, z_scores
+from .study_summary import StudySummary, spaced, z_scores
 
 FEWEST_SAMPLES, FEWEST_GENES = 8, 30
 COMPARED_GENES, MOST_COMPARED_SAMPLES = 400, 500

@@ -1,42 +1,15 @@
 """Expression profiles with what tumours have in common taken out, to recognise one tumour."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ..numerics.pca import principal_components
-from .study_summary import StudySummary, best_first, pooled_genes, z_scores
+from .study_summary import StudySummary, z_scores
 
-# Every sample meets every other, so the largest collections are compared on fewer genes.
-MOST_GENES, FEWEST_GENES, PRODUCTS = 400, 100, 1.3e11
 SHRUNK_COMPONENTS = 20
 CORRELATIONS_AT_ONCE = 2_000_000
 # A correlation, its lead over the runner-up in Fisher's z, and that lead in standard errors.
 CERTAIN = (0.8, 0.65, 7.0)
 LIKELY = (0.6, 0.4, 5.0)
-
-
-def choose_genes(summaries: Sequence[StudySummary]) -> list[np.ndarray]:
-    """One panel of variable genes that serves every pair of studies: its rows in each, or -1."""
-    genes, row_of, variability = pooled_genes(summaries)
-    order = best_first(variability, genes, len(genes))
-    order = order[(row_of >= 0).sum(axis=0)[order] >= min(2, len(summaries))]
-    present = (row_of[:, order] >= 0).astype(np.float32)
-    # Ties between pairs of studies fall the same way in any order of the studies.
-    present = present[np.lexsort(present.T[::-1])] if len(order) else present
-
-    samples = sum(len(summary.samples) for summary in summaries)
-    size = int(np.clip(PRODUCTS / samples**2, FEWEST_GENES, MOST_GENES))
-    wanted = np.triu(np.minimum(present @ present.T, size // 2), 1)
-    chosen = np.arange(len(order)) < size
-    while chosen.sum() < 6 * size:
-        lacking = wanted - present[:, chosen] @ present[:, chosen].T
-        first, second = np.unravel_index(lacking.argmax(), lacking.shape)
-        if lacking[first, second] <= 0:
-            break
-        spare = np.flatnonzero(present[first] * present[second] * ~chosen)
-        chosen[spare[: int(lacking[first, second])]] = True
-    return list(row_of[:, order[chosen]])
 
 
 def fingerprints(summary: StudySummary, rows: np.ndarray) -> np.ndarray:

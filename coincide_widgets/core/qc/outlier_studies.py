@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from ..integration.genes import variable_genes
 from ..numerics.pca import principal_components
 from ..runtime.parallel import run_tasks
 from .disease_match import (
@@ -17,7 +18,7 @@ from .disease_match import (
     DiseaseSignature,
 )
 from .inversion import LIMITS, skew_terms
-from .study_summary import MANY_COMPONENTS, StudySummary, variable_genes
+from .study_summary import MANY_COMPONENTS, StudySummary
 
 SCREENED_GENES, SCREENED_SAMPLES, MOST_JUDGES = 1000, 60, 6
 OUTLIER_LOG_ODDS = -2.0  # setting a study aside takes more than declining to classify it
@@ -33,7 +34,7 @@ def find_outlier_studies(summaries: Sequence[StudySummary]) -> dict[int, str]:
     """By position, the studies to set aside, each with the rest of a sentence that says why."""
     if len(summaries) < 2:
         return {}
-    rows = variable_genes(summaries, SCREENED_GENES)[1]
+    rows = variable_genes([summary.variability for summary in summaries], SCREENED_GENES)[1]
     screened = run_tasks(
         _screen, list(zip(summaries, rows, strict=True)), "Comparing studies", local=True
     )

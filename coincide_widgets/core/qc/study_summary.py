@@ -1,6 +1,5 @@
 """What quality control needs of one study, whatever the order of its genes and samples."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ..data.study import Study
+from ..integration.genes import best_first
 from ..numerics.pca import principal_components
 from ..numerics.ranks import average_ranks
-from .sex import sex_linked
 
 RELATIVE_SCALES = ("log ratio", "z-score", "centred")
 # Gene means must differ by this share of the patients' variance to tell anything of a tissue.
@@ -52,16 +51,15 @@ class StudySummary:
         return bool(differ) and self.study.scale.kind not in RELATIVE_SCALES
 
     @cached_property
-    def variability(self) -> np.ndarray:
+    def variability(self) -> pd.Series:
         """Each gene's rank by SD, from 0 to 1. Z-scores hide it, so theirs is middling."""
-        if self.study.scale.kind == "z-score":
-            return np.full(len(self.sd), 0.5)
-        return quantile_ranks(self.sd)
+        hidden = self.study.scale.kind == "z-score"
+        return pd.Series(0.5 if hidden else quantile_ranks(self.sd), self.genes)
 
     @cached_property
     def components(self) -> int:
         """How many principal components exceed noise, counted up to `MANY_COMPONENTS`."""
-        values = self.standardised(best_first(self.variability, self.genes, 1000))
+        values = self.standardised(best_first(self.variability.to_numpy(), self.genes, 1000))
         return components_above_noise(values, MANY_COMPONENTS).shape[1]
 
     def values(self, rows: np.ndarray, samples: np.ndarray) -> np.ndarray:
@@ -127,38 +125,3 @@ def spaced(length: int, most: int) -> np.ndarray:
     """At most so many evenly spaced positions."""
     taken = min(length, most)
     return ((np.arange(taken) + 0.5) * length / max(taken, 1)).astype(int)
-
-
-def best_first(score: np.ndarray, names: pd.Index, most: int) -> np.ndarray:
-    """Positions of the highest scores. Names break ties, so that order plays no part."""
-    score = score.round(7)
-    least = np.partition(score, -most)[-most] if most < len(score) else -np.inf
-    rivals = np.flatnonzero(score >= least)
-    return rivals[np.lexsort((names[rivals].to_numpy(str), -score[rivals]))[:most]]
-
-
-def pooled_genes(summaries: Sequence[StudySummary]) -> tuple[pd.Index, np.ndarray, np.ndarray]:
-    """The genes of any study, their rows in each (or -1), and their summed variability."""
-    genes = summaries[0].genes
-    places = []
-    for summary in summaries:
-        same = genes.equals(summary.genes)
-        found = np.arange(len(genes)) if same else genes.get_indexer(summary.genes)
-        if (new := found < 0).any():
-            found[new] = len(genes) + np.arange(new.sum())
-            genes = genes.append(summary.genes[new])
-        places.append(found)
-    rows = np.full((len(summaries), len(genes)), -1, dtype=np.int32)
-    variability = np.zeros(len(genes))
-    for own, summary, found in zip(rows, summaries, places, strict=True):
-        own[found] = np.arange(len(found))
-        variability[found] += summary.variability
-    return genes, rows, variability
-
-
-def variable_genes(summaries: Sequence[StudySummary], most: int) -> tuple[pd.Index, np.ndarray]:
-    """The genes that vary most in most studies, sex aside, and their rows in each (or -1)."""
-    genes, rows, variability = pooled_genes(summaries)
-    chosen = best_first(variability, genes, most)
-    chosen = chosen[~sex_linked(genes[chosen])]
-    return genes[chosen], rows[:, chosen]
