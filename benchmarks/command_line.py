@@ -45,12 +45,12 @@ def stopping(command, after):
 
 
 def finished(command):
-    """The command's peak memory in MB."""
+    """The command's peak memory in MB, and the processor's seconds, its workers' included."""
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise subprocess.CalledProcessError(status, command)
-    return usage.ru_maxrss / 1024
+    return usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime
 
 
 def measured(scale, genes, interrupts):
@@ -58,15 +58,15 @@ def measured(scale, genes, interrupts):
         # A child's peak memory starts from its parent's, so another process makes the files.
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             command = pool.apply(command_for, (Path(name), scale, genes))
-        whole, peak = timed(finished, command)
+        whole, (peak, busy) = timed(finished, command)
         waits = [stopping(command, share * whole) for share in interrupts]
         files = Path(name).glob("*.expression.tsv")
         reading = sum(timed(pd.read_csv, file, sep="\t", index_col=0)[0] for file in files)
     work = f"`coincide run`, {scale * sum(PAPER_SIZES):,} patients, {genes:,} genes, 50 sets"
-    work += f"; its peak is {peak:,.0f} MB"
+    work += f"; its peak is {peak:,.0f} MB, and it keeps {busy / whole:.2f} cores busy"
     stop = f"Ctrl+C until it has exited, the slowest of {len(waits)} moments"
     return [
-        row(work, whole, "`pandas.read_csv` of its files", reading, 0.2),
+        row(work, whole, "`pandas.read_csv` of its files", reading, 1 / 7),
         row(stop, max(waits), target="2 s"),
     ]
 
