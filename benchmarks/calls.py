@@ -5,7 +5,8 @@
 Each study is left out in turn. The ARI is with its known classes, at the level nearest their
 number; the uncalled are one more group. A panel's figure is the share of the whole classifier's
 calls that it repeats at the suggested level. A collection of one study is left out in thirds, for
-the panel alone. ``gradients`` validates three studies with no groups in a fourth.
+the panel alone. ``one class`` cuts the study to each known class of 15 patients or more.
+``gradients`` validates three studies with no groups in a fourth.
 """
 
 import sys
@@ -45,6 +46,23 @@ def offset(found, study, truth):
     return row
 
 
+def one_class(found, study, truth):
+    """The study cut to each known class: the share of the whole study's calls that stay."""
+    whole, known = found.classify(study)["subtype"], truth[study.name].to_numpy()
+    cuts = [known == name for name in pd.Series(known).value_counts().loc[lambda n: n >= 15].index]
+    kept = pd.DataFrame(
+        {
+            f"one class, {name}": np.mean(
+                found.classify(study.subset(cut), centre=CENTRE[name])["subtype"].to_numpy(object)
+                == whole.to_numpy(object)[cut]
+            )
+            for name in ("alone", "default")
+        }
+        for cut in cuts
+    )
+    return dict(kept.mean())
+
+
 def panels(found, study):
     values, whole = study.expression, found.classify(study)["subtype"]
     measured, row = values.index[values.std(axis=1) > 0], {}
@@ -59,7 +77,8 @@ def scored(name):
     studies, truth = collection(name)
     for known, study in left_out(studies):
         if (found := cw.discover(known)).present:
-            row = offset(found, study, truth) if len(studies) > 1 else {}
+            several = len(studies) > 1
+            row = offset(found, study, truth) | one_class(found, study, truth) if several else {}
             yield {"collection": name} | row | panels(found, study)
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import coincide_widgets as cw
+from benchmarks.scoreboard import collection
 from coincide_widgets.cli import main
 from coincide_widgets.core.integration.alignment import Alignment
 from coincide_widgets.core.subtypes.classify.classifier_file import VERSION
@@ -228,6 +229,22 @@ def test_a_cohort_of_any_composition_is_called_on_a_new_platform(subtypes, new, 
     if others < 90:
         centred = subtypes.classify(cohort, centre=True).set_index("sample")
         assert (centred["subtype"] == truth[calls.index]).mean() < 0.7
+
+
+def test_a_cohort_of_one_karyotype_keeps_it(shared):
+    studies, truth = collection("leukemia-aml")
+    found, new = cw.discover(studies.without("Verhaak")), studies["Verhaak"]
+    whole = found.classify(new)["subtype"].to_numpy()
+    for karyotype in truth.unique():
+        own = (truth["Verhaak"] == karyotype).to_numpy()
+        assert (found.classify(new.subset(own))["subtype"] == whole[own]).mean() > 0.8
+
+
+def test_z_scores_are_not_lent_the_offset_of_a_known_study_of_z_scores(shared):
+    studies = collection("breast")[0]  # GSE16446 is mostly basal, on the same genes
+    found, new = cw.discover(studies.without("GSE25066")), studies["GSE25066"]
+    default, centred = (found.classify(new, centre=centre)["closest"] for centre in (None, True))
+    assert (default == centred).mean() > 0.93
 
 
 def test_under_ten_samples_are_called_one_by_one(subtypes, new):

@@ -1,4 +1,8 @@
-"""A new cohort's offset, estimated together with its shares of the subtypes, as in discovery."""
+"""A new cohort's offset, estimated together with its shares of the subtypes.
+
+A cohort's mean is its platform's baseline, plus the subtypes' means weighted by its shares of them.
+The shares are unknown, so the offset is their posterior mean, by importance sampling.
+"""
 
 from collections.abc import Sequence
 
@@ -6,14 +10,15 @@ import numpy as np
 
 from ...data.notes import Note
 from ...data.study import Study
-from ...integration.offsets import MOST_GROUPS, MOST_PATIENTS, best_move
+from ...integration.offsets import MOST_GROUPS, MOST_PATIENTS
 from ...numerics.mixture import Mixture
-from ...numerics.mixture_search import separated_groups
 from ...numerics.profiles import TINY, centre_rows, evenly_spaced
 from ...qc.disease_match import SMALLEST_COHORT
 from ...tuning import TUNING
 from .lda import Discriminant
 from .reference import SAME_PLATFORM, Placed, Reference
+
+DRAWN_SHARES = 4000
 
 
 def place_cohort(
@@ -29,53 +34,80 @@ def place_cohort(
     """
     if cohort.sum() < SMALLEST_COHORT:
         return alone, []
-    placed, notes = alone, []
-    if np.mean(alone.platform_variance[cohort] == 0) < SAME_PLATFORM:
-        values, present = reference.measure(study)
-        # One level serves all, so that a patient's calls at different levels rest on one point.
-        finest = [each for each in levels if len(each.codes) <= MOST_GROUPS] or levels[:1]
-        baseline = _baseline(reference, finest[-1], values[cohort], present, alone.incomparable)
-        scale = np.sqrt(np.mean(centre_rows(values[cohort] - baseline, present) ** 2, axis=0))
-        placed = reference.against(values, baseline, scale) if scale.any() else alone
-        text = (
-            f"The platform's baseline was estimated from these {cohort.sum():,} samples, allowing "
-            "for their shares of the subtypes, so a call can depend on the others."
-        )
-        notes.append(Note(text, "centred"))
-    return placed.as_cohort(cohort), notes
+    values, present = reference.measure(study)
+    own = values[cohort]
+    mean, scale = _projected_mean(reference, own, present), _rms(own - own.mean(axis=0), present)
+    # Cohorts that were each centred on themselves look like one platform, but share no baseline.
+    known = mean is not None and np.mean(alone.platform_variance[cohort] == 0) >= SAME_PLATFORM
+    if known or not scale.any():
+        return alone.as_cohort(cohort), []
+
+    # One level serves all, so that a patient's calls at different levels rest on one point.
+    finest = ([each for each in levels if len(each.codes) <= MOST_GROUPS] or levels[:1])[-1]
+    groups = finest.on_components(reference, reference.usual_length(present))
+    centred = reference.against(own, own.mean(axis=0), scale).as_cohort()
+    points = centred.points[evenly_spaced(len(own), MOST_PATIENTS)] - centred.points.mean(axis=0)
+    offset = _offset(groups, points, None if alone.incomparable else mean)
+    usual = reference.typical * np.median((scale / reference.typical)[scale > 0]) * (scale > 0)
+    baseline = own.mean(axis=0) - reference.loadings @ offset / reference.weights * usual
+    # The markers of a class that the cohort lacks hardly vary. Their noise must not be blown up.
+    placed = reference.against(values, baseline, np.maximum(_rms(own - baseline, present), usual))
+    text = (
+        f"The platform's baseline was estimated from these {cohort.sum():,} samples, allowing "
+        "for their shares of the subtypes, so a call can depend on the others."
+    )
+    return placed.as_cohort(cohort), [Note(text, "centred")]
 
 
-def _baseline(
-    reference: Reference,
-    discriminant: Discriminant,
-    values: np.ndarray,
-    present: np.ndarray,
-    incomparable: bool,
-) -> np.ndarray:
-    """What an average known patient would measure on this cohort's platform."""
-    means, kept = values.mean(axis=0), slice(TUNING.offset_components)
-    scale = centre_rows(values - means, present).std(axis=0)
-    if not scale.any():
-        return means
-    some = values[evenly_spaced(len(values), MOST_PATIENTS)]
-    centred = reference.against(some, means, scale).as_cohort()
-    groups = discriminant.on_components(reference, reference.usual_length(present))
-    groups = Mixture(groups.means[:, kept], groups.within[kept, kept], groups.shares)
+def _rms(deviations: np.ndarray, present: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.mean(centre_rows(deviations, present) ** 2, axis=0))
 
+
+def _projected_mean(
+    reference: Reference, values: np.ndarray, present: np.ndarray
+) -> np.ndarray | None:
+    """A cohort's mean on the components; None if it was centred, and so says nothing."""
     profiles = reference.without_baseline(values, present)
     mean = profiles.mean(axis=0) / np.linalg.norm(profiles.std(axis=0)).clip(TINY)
-    projected = None  # a centred cohort's mean says nothing of its composition
-    if np.linalg.norm(mean) > TUNING.flat and not incomparable:
-        mean *= np.linalg.norm(reference.weights[present])
-        projected = reference.factors_on(present, True).project(mean, present[present])[kept]
-    points = (centred.points - centred.points.mean(axis=0))[:, kept]
-    own = separated_groups(points, MOST_GROUPS // 2, np.random.default_rng(0))
-    offset, by_mean = best_move(points, own, groups, np.zeros(points.shape[1]), projected)
-    # Noise would be laid on some subtype, and so would a group that the reference lacks.
-    if not by_mean and (not centred.signal.any() or (own.max() and projected is not None)):
-        return means
-    usual = reference.typical * np.median((scale / reference.typical)[scale > 0])
-    return means - reference.loadings[:, kept] @ offset / reference.weights * usual * (scale > 0)
+    if np.linalg.norm(mean) <= TUNING.flat:
+        return None
+    mean *= np.linalg.norm(reference.weights[present])
+    return reference.factors_on(present, True).project(mean, present[present])
+
+
+def _offset(groups: Mixture, points: np.ndarray, mean: np.ndarray | None) -> np.ndarray:
+    """Where a cohort's centred ``points`` belong, given their shape and their projected mean."""
+    from scipy.special import logsumexp, softmax
+
+    # A third of the prior is on discovery's shares. The rest allows even a cohort of one subtype.
+    shares = np.random.default_rng(0).dirichlet(groups.shares, DRAWN_SHARES)
+    shares[::3] = groups.shares
+    means, whitening = groups.means - groups.shares @ groups.means, groups.whitening
+    centres, own = means @ whitening, points @ whitening
+    gains = (1, TUNING.attenuation)
+    fits = np.array([_log_likelihoods(own, gain * centres, shares) for gain in gains])
+    # A group that the reference lacks fits nowhere, and must not drag the cohort onto a subtype.
+    fits = np.maximum(fits, fits.max(axis=(0, 1)) - TUNING.novel_patient_log_odds)
+    odds = logsumexp(min(len(own), TUNING.effective_patients) * fits.mean(axis=2), axis=0)
+    if mean is not None:
+        # The platform adds to the mean an error of unknown variance, which is integrated out.
+        errors = np.mean((mean @ whitening - shares @ centres) ** 2, axis=1)
+        odds -= len(whitening) / 2 * np.log(errors + 0.01)
+    return softmax(odds) @ shares @ means
+
+
+def _log_likelihoods(points: np.ndarray, centres: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Rows of shares × centred, whitened points, each moved to where those shares put it."""
+    offsets = shares @ centres
+    # A group's density has a factor for the point and one for the offset, so one product serves.
+    terms = points @ centres.T - np.vecdot(centres, centres) / 2, offsets @ centres.T
+    tops = [term.max(axis=1) for term in terms]
+    by_point, by_offset = (
+        np.exp(each - top[:, None]) for each, top in zip(terms, tops, strict=True)
+    )
+    logs = np.log((shares * by_offset) @ by_point.T + np.finfo(float).tiny)
+    logs -= offsets @ points.T
+    return logs + tops[0] + (tops[1] - np.vecdot(offsets, offsets) / 2)[:, None]
 
 
 def composition_notes(

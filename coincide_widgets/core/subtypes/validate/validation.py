@@ -14,7 +14,7 @@ from ...prepare.text import count, some
 from ...qc.duplicates import find_duplicates
 from ...runtime.parallel import one_blas_thread
 from ..classify.classifier import Classified, Classifier
-from ..classify.lda import Reason
+from ..classify.lda import Discriminant, Reason
 from ..finding import Request
 from ..record import Record
 from ..structure import families_among
@@ -176,11 +176,24 @@ def _markers(
         if other != at:
             between, p = held_out.test(apart, group, groups[other])
             rows[name][2:] = names[other], _same_way(apart, between), p
+        if (twin := _absent_twin(lda, means[group], group, held_out.sizes)) is not None:
+            rows[name][2:] = classifier.names[lda.codes[twin]], np.nan, 1.0
         genes = {"subtype": name, "gene": held_out.genes, "known_effect": usual, "effect": here}
         parts.append(pd.DataFrame(genes).dropna().sort_values("known_effect", ascending=False))
     columns = [*_FIGURES[3:5], "nearest", *_FIGURES[5:]]
     table = pd.DataFrame(list(rows.values()), list(rows), columns)
     return table.astype(dict.fromkeys(_FIGURES[3:], float)), pd.concat(parts, ignore_index=True)
+
+
+def _absent_twin(lda: Discriminant, mean: np.ndarray, group: int, sizes: np.ndarray) -> int | None:
+    """A subtype with too few patients to test against, if the group lies halfway to it.
+
+    Where two subtypes are one, all their patients may be called as either.
+    """
+    centres = lda.groups.means @ lda.groups.whitening
+    rivals = np.append(group, np.flatnonzero((sizes < FEWEST_PATIENTS) & (lda.codes >= 0)))
+    closest = np.linalg.norm((centres[rivals] + centres[group]) / 2 - mean, axis=1).argmin()
+    return int(rivals[closest]) if closest else None
 
 
 def _separate_groups(scores: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
