@@ -126,6 +126,18 @@ def test_a_saved_analysis_of_version_2_gives_its_closest_subtypes(name):
     assert_same_closest(subtypes.classify(on_two_platforms(subtypes), centre=False), expected)
 
 
+@pytest.mark.parametrize("name", ["centroids", "own-clusters", "paper"])
+def test_a_network_of_version_2_is_fitted_again_as_it_was(name):
+    subtypes = saved.read(STORED.parent / "saved" / f"version-2-{name}.coincide").subtypes
+    expected = pd.read_csv(STORED / f"saved-2-{name}.calls.tsv", sep="\t")
+    calls = subtypes.classify(on_two_platforms(subtypes), centre=False)
+    both = calls["closest"].notna() & expected["closest"].notna()
+    assert (
+        both.mean() > 0.5 and calls["closest"][both].tolist() == expected["closest"][both].tolist()
+    )
+    assert len(subtypes.classifier.reference.component_weights) <= 15
+
+
 def test_a_saved_network_keeps_its_classifier(known, new, tmp_path, monkeypatch):
     found = cw.discover(known, clusters="true_subtype")
     calls, path = (

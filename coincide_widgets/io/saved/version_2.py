@@ -15,6 +15,10 @@ _FORMER_METHODS = {
     "agreement": "Each study was clustered by consensus k-means, with k chosen by agreement with "
     "the other studies, as in release 0.1.0.",
 }
+_REFITTED = (
+    "This network was saved without a classifier, so one is fitted again, on 15 components as in "
+    "release 0.2.0. A few borderline calls may differ. Saving it again stores the classifier."
+)
 
 
 def migrate(sections: Plain) -> Plain:
@@ -27,6 +31,8 @@ def _subtypes(old: Plain) -> Plain:
     del old["gene_coverage"]
     if text := _FORMER_METHODS.get(old["method"]):
         old["notes"] = [*old["notes"], Note(text, "method")]
+    if old["method"] != "levels":
+        old["notes"] = [*old["notes"], Note(_REFITTED, "classifier refitted", components=15)]
     support = _support(old["levels"], old["at_thresholds"])
     method = "clusters" if old["method"] == "agreement" else old["method"]
     return old | {"method": method, "levels": old["levels"] | {"support": support}}

@@ -20,7 +20,7 @@ def on_two_platforms(subtypes):
 
 
 if __name__ == "__main__":
-    for name in ("repeats", "split"):
+    for name in ("repeats", "split", "centroids", "own-clusters", "paper"):
         subtypes = cw.reopen(HERE.parent / "saved" / f"version-2-{name}.coincide").subtypes
         calls = subtypes.classify(on_two_platforms(subtypes), centre=False)
         table = calls[["sample", "closest", "correlation"]].round(5)

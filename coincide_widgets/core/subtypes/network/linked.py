@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import pandas as pd
@@ -102,7 +102,10 @@ class LinkedRecord(Record):
         if ("model", state) in self.answers:
             return self.answers["model", state]
         if "reference" not in self.answers:
-            fitted = Reference.fit(self.alignment)
+            alignment = self.alignment
+            for note in of_kind(self.notes, "classifier refitted"):
+                alignment = alignment.leading(cast(int, note.facts["components"]))
+            fitted = Reference.fit(alignment)
             points = np.vstack([study.points for study in fitted.known_patients(self.alignment)])
             self.answers["reference"] = fitted, points
         reference, points = self.answers["reference"]
