@@ -17,8 +17,9 @@ ROOT = Path(__file__).parent.parent
 
 
 def pytest_configure():
-    # The workers already fill the cores, where BLAS's and OpenMP's idle threads would only spin.
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # pytest's workers already fill the cores. Tests of threads ask for theirs with ``n_jobs``.
+    for limit in ("OMP_NUM_THREADS", "LOKY_MAX_CPU_COUNT"):
+        os.environ.setdefault(limit, "1")
 
 
 def pytest_collection_finish():

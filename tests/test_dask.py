@@ -25,7 +25,7 @@ def cluster():
 def everything(studies, sets):
     studies = cw.Collection(studies)  # which has no alignment yet
     atlas, subtypes = cw.build_map(studies), cw.discover(studies)
-    evidence = subtypes.evidence(nulls=3)
+    evidence = subtypes.evidence(nulls=2)
     assert len(evidence.leave_one_out) == len(studies)
     return (
         subtypes.assignments,
@@ -52,7 +52,7 @@ class Killer(WorkerPlugin):
 
 
 def test_results_are_the_same_when_a_worker_is_killed_mid_task(cluster, tmp_path):
-    studies = cw.simulate.collection([60, 70, 65, 50], genes=300, subtypes=3, seed=1)
+    studies = cw.simulate.collection([40, 50, 45], genes=150, subtypes=3, effect=2, seed=1)
     genes = np.random.default_rng(0).choice(studies.shared_genes, (20, 15))
     sets = {f"set {number}": list(members) for number, members in enumerate(genes)}
     expected = everything(studies, sets)

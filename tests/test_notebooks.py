@@ -19,8 +19,22 @@ for each in list(globals().values()):
     if isinstance(each, cw.Explorer):
         each.wait().close()
 """
-# One kernel runs them all, since starting one and checking the demo take longer than most do.
-SAME_DEMO = "import coincide_widgets as cw, functools; cw.demo = functools.cache(cw.demo)"
+# One kernel runs them all, and analyses the demo once: that takes longer than most notebooks do.
+SAME_DEMO = """
+import functools, coincide_widgets as cw
+cw.demo, cw.demo_gene_sets = functools.cache(cw.demo), functools.cache(cw.demo_gene_sets)
+
+def remembering(explore, first=[], cw=cw):
+    def again(*given, **options):
+        if given != (cw.demo(),) or options != {"gene_sets": cw.demo_gene_sets()}:
+            return explore(*given, **options)
+        app = explore(*first) if first else explore(*given, **options)
+        first[:] = [app.wait().analysis]
+        return app
+    return again
+
+cw.explore = remembering(cw.explore)
+"""
 AFRESH = "%reset -f\n__import__('os').chdir({folder!r})"
 # What a student leaves behind, by words of the cell that asks for it.
 STUDENT = {

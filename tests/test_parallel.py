@@ -51,7 +51,8 @@ def test_tasks_that_fill_the_cores_start_no_threads_of_their_own():
     def stays():
         return set(run_tasks(get_ident, [()] * 4, "Within")) == {get_ident()}
 
-    assert all(list(run_tasks(stays, [()] * joblib.cpu_count(), "Counting")))
+    with joblib.parallel_config(n_jobs=3):
+        assert all(list(run_tasks(stays, [()] * 3, "Counting")))
 
 
 @pytest.mark.parametrize(

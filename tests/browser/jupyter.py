@@ -124,6 +124,7 @@ from unittest.mock import patch
 from coincide_widgets.widgets.screen import Screen
 for each in [each for each in globals().values() if isinstance(each, Screen)]:
     each.close()
+__import__("ipywidgets").Widget.close_all()  # or a reload fetches those of all earlier tests
 patch.stopall()
 %reset -f"""
 

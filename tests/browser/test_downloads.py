@@ -21,7 +21,7 @@ WAYS = ("study", "clinical:true_subtype", "groups", "cluster", "subtype")
 
 @pytest.fixture(scope="module")
 def app():
-    made = cw.simulate.collection([60, 70, 65], genes=400, subtypes=3, seed=3)
+    made = cw.simulate.collection([60, 70, 65], genes=120, subtypes=2, effect=2, seed=3)
     renamed = {"os_months": "rfs_months", "os_event": "rfs_event"}
     app = cw.explore(
         [cw.Study(s.name, s.expression, s.clinical.rename(columns=renamed)) for s in made]

@@ -122,6 +122,42 @@ def test_the_method_switches_to_the_published_one_and_back(screen):
     assert screen.value("app.subtypes.labels.tolist()") == pooled
 
 
+def test_a_chip_renames_splits_and_leads_back(screen):
+    screen.python("app.colour_by = 'subtype'")
+    screen.wait_for("map", "figure.model('labels')")
+    screen.root.get_by_label("Rename or split S1").click()
+    suggestion = screen.panel("card").locator(".cw-row").last.get_by_role("button").first
+    expect(screen.panel("card")).to_contain_text("Suggested:")
+    name = suggestion.inner_text()
+    suggestion.click()
+    screen.root.get_by_label(f"Rename or split {name}").click()
+    screen.page.keyboard.type("Basal\n")
+    screen.wait_for("map", "figure.model('labels').data.group.includes('Basal')")
+    expect(screen.panel("card")).to_be_hidden()
+
+    screen.root.get_by_role("slider").press("Home")
+    screen.until("app.threshold == 0")
+    joined = screen.value("next(name for name in app.subtypes.present if 'Basal' in name)")
+    screen.root.get_by_label(f"Rename or split {joined}").click()
+    screen.click("Split")
+    expect(screen.panel("standing")).to_contain_text(f"Inside {joined[:10]}")
+    expect(screen.panel("legend")).to_contain_text("All others")
+    screen.click("← All patients")
+    expect(screen.panel("legend")).not_to_contain_text("All others")
+    assert screen.threshold() == 0
+    screen.python("app.rename({'Basal': 'S1'}); app.threshold = app.subtypes.suggested_threshold")
+
+
+def test_the_fewest_studies_in_a_subtype_can_be_changed(screen):
+    screen.root.get_by_text("Advanced").click()
+    fewest = screen.root.get_by_label("Fewest studies in a subtype")
+    fewest.fill("3")
+    fewest.press("Enter")
+    screen.until("app.subtypes.settings['min_studies'] == 3")
+    expect(screen.panel("found")).to_contain_text(str(screen.value("len(app.subtypes.present)")))
+    screen.root.get_by_text("Advanced").click()
+
+
 def test_a_family_opens_to_its_subtypes_and_closes(screen):
     screen.python(FEW_AT_ONCE)
     screen.python("app.rename({'S1': 'First'})")

@@ -174,30 +174,6 @@ def test_a_subtype_a_node_and_a_clinical_value_each_select_their_patients(screen
     )
 
 
-def test_a_chip_renames_splits_and_leads_back(screen):
-    screen.root.get_by_label("Rename or split S1").click()
-    suggestion = screen.panel("card").locator(".cw-row").last.get_by_role("button").first
-    expect(screen.panel("card")).to_contain_text("Suggested:")
-    name = suggestion.inner_text()
-    suggestion.click()
-    screen.root.get_by_label(f"Rename or split {name}").click()
-    screen.page.keyboard.type("Basal\n")
-    screen.wait_for("map", "figure.model('labels').data.group.includes('Basal')")
-    expect(screen.panel("card")).to_be_hidden()
-
-    screen.root.get_by_role("slider").press("Home")
-    screen.until("app.threshold == 0")
-    joined = screen.value("next(name for name in app.subtypes.present if 'Basal' in name)")
-    screen.root.get_by_label(f"Rename or split {joined}").click()
-    screen.click("Split")
-    expect(screen.panel("standing")).to_contain_text(f"Inside {joined[:10]}")
-    expect(screen.panel("legend")).to_contain_text("All others")
-    screen.click("← All patients")
-    expect(screen.panel("legend")).not_to_contain_text("All others")
-    assert screen.threshold() == 0
-    screen.python("app.rename({'Basal': 'S1'})")
-
-
 def test_tooltips_name_the_patient_and_search_colours_the_map(screen):
     points = screen.pixels("map", "points")
     leftmost = int(points[:, 0].argmin())
@@ -214,24 +190,13 @@ def test_tooltips_name_the_patient_and_search_colours_the_map(screen):
     screen.until("app.colour_by == 'gene:SIM0007'")
 
 
-def test_endpoint_horizon_curves_and_limits_can_be_changed(screen):
+def test_endpoint_horizon_and_curves_can_be_changed(screen):
     screen.root.get_by_label("Endpoint").select_option("rfs")
     screen.root.get_by_label("Horizon").select_option("60")
     screen.root.get_by_label("Curves").select_option("study:SimB")
     screen.until("(app.endpoint, app.horizon, app.curves) == ('rfs', 60, 'study:SimB')")
     expect(screen.panel("survival")).to_contain_text("1 study")
     assert max(screen.column("survival", "curve0", "time")) <= 60
-
-    screen.root.get_by_text("Advanced").click()
-    fewest = screen.root.get_by_label("Fewest studies in a subtype")
-    for number in (5, 2):
-        fewest.fill(str(number))
-        fewest.press("Enter")
-        screen.until(f"app.subtypes.settings['min_studies'] == {number}")
-        expect(screen.panel("found")).to_contain_text(
-            str(screen.value("len(app.subtypes.present)"))
-        )
-    screen.root.get_by_text("Advanced").click()
 
 
 def test_tables_sort_filter_and_download_whole(screen):

@@ -34,7 +34,7 @@ def test_a_sweep_finds_that_two_genes_are_too_few_on_any_number_of_workers(atlas
     assert sweep.best == {"gene_share": 0.5, "components": 10}
     adopted = cw.build_map(atlas.studies, **sweep.best).quality("true_subtype")
     assert sweep.runs["cnmi"][2] == pytest.approx(adopted.cnmi)
-    with parallel_config(n_jobs=1):
-        serial = atlas.sweep(**options)
-    assert "eNMI" in serial.headline()
-    pd.testing.assert_frame_equal(serial.against("true_subtype").runs, sweep.runs)
+    with parallel_config(n_jobs=2):
+        threaded = atlas.sweep(**options)
+    assert "eNMI" in threaded.headline()
+    pd.testing.assert_frame_equal(threaded.against("true_subtype").runs, sweep.runs)

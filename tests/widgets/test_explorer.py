@@ -74,7 +74,7 @@ def test_two_groups_compare_in_one_step(app):
     app.tab = "compare"
     expected = app.scores.contrast(members(app, "S1"), members(app, "S2")).table
     assert shown_table(app, "pathways")["set"].tolist() == expected["set"].tolist()
-    assert len(shown_table(app, "genes")) > 1000
+    assert len(shown_table(app, "genes")) == len(app.studies.shared_genes)
     assert "age" in set(shown_table(app, "variables")["feature"])
     assert "log-rank" in words(app)
 
@@ -113,7 +113,7 @@ def test_bad_settings_are_refused_and_change_nothing(app):
 
 
 def test_changes_made_while_others_run_all_take_effect():
-    app = cw.explore(cw.simulate.collection([40] * 4, genes=120, subtypes=3, effect=2)).wait()
+    app = cw.explore(cw.simulate.collection([30] * 4, genes=120, subtypes=2, effect=2)).wait()
     with app._lock:  # nothing can finish meanwhile
         app.refine(k={"sim1": 2}, min_studies=4)
         app.refine(k={"sim2": 3})
@@ -130,11 +130,15 @@ def test_changes_made_while_others_run_all_take_effect():
     assert app.wait().subtypes.settings["min_studies"] == 4
 
 
-def test_code_reproduces_the_state(app, same_demo):
-    send(app, action="refine", min_studies=4)
+def test_code_reproduces_the_state(small, tmp_path):
+    for study in small:
+        study.expression.to_csv(tmp_path / f"{study.name}.expression.tsv", sep="\t")
+        study.clinical.to_csv(tmp_path / f"{study.name}.clinical.tsv", sep="\t")
+    app = cw.explore(cw.load(tmp_path)).wait()
+    send(app, action="refine", min_studies=3)
     app.rebuild_map(bandwidth=3.0)
     app.wait()
-    app.threshold, app.horizon, app.colour_by = 0.5, 60, "clinical:stage"
+    app.threshold, app.horizon, app.colour_by = 0.5, 60, "clinical:grade"
     app.groups = {"it's": members(app, "S1")}
     app.selection = app.studies.index[5:40].tolist()
     app.add_gene_set("mine", [f"SIM{number:04}" for number in range(1, 20)])
@@ -146,7 +150,7 @@ def test_code_reproduces_the_state(app, same_demo):
     pd.testing.assert_frame_equal(again.subtypes.assignments, app.subtypes.assignments)
     pd.testing.assert_frame_equal(again.atlas.points, app.atlas.points)
     pd.testing.assert_frame_equal(again.enrichment, app.enrichment)
-    assert again.subtypes.settings["min_studies"] == 4
+    assert again.subtypes.settings["min_studies"] == 3
 
 
 def test_methods_give_the_threshold_seed_versions_and_citations(app):
@@ -166,14 +170,13 @@ def test_missing_parts_are_explained_and_the_rest_works(small):
         _ = app.subtypes
 
 
-def test_uploaded_gene_sets_are_kept_where_the_code_finds_them(small, tmp_path, monkeypatch):
+def test_uploaded_gene_sets_are_kept_where_the_code_finds_them(app, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    app = cw.explore(small).wait()
-    content = "\t".join(["mine", "", *small.shared_genes[:12]]).encode()
+    content = "\t".join(["mine", "", *app.studies.shared_genes[:12]]).encode()
     label = "Gene sets (GMT or GMX)"
     path = upload(app, "../sets.gmt", content, piece=20)
     send(app, action="input", tab="enrichment", key=label, value=path)
-    assert app.scores.names == ("mine",)
+    assert app.wait().scores.names == ("mine",)
     assert f"cw.read_gene_sets({path!r})" in app.code()
     assert [file.read_bytes() for file in tmp_path.glob("uploads-1/*")] == [content]
 
@@ -212,5 +215,5 @@ def test_misspelt_keywords_fail_at_once(small):
 
 def test_a_text_summary_stands_in_where_widgets_cannot_load(app):
     data, _ = app._repr_mimebundle_()
-    assert "6 studies" in data["text/plain"]
+    assert "3 studies" in data["text/plain"]
     assert app.subtypes.headline() in data["text/plain"]

@@ -76,8 +76,7 @@ def test_an_explorer_keeps_its_data_only_while_referenced_or_shown(shown, small)
     assert is_freed(studies)
 
 
-def test_an_explorer_that_left_the_screen_can_be_shown_again(small):
-    app = cw.explore(small).wait()
+def test_an_explorer_that_left_the_screen_can_be_shown_again(small, app):
     app._repr_mimebundle_()
     for views in (1, 0):
         report_views(app.comm, views)

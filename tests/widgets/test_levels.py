@@ -10,6 +10,11 @@ from coincide_widgets.widgets.render import scenes
 from tests.widgets.driver import chips, header, unpack
 
 
+@pytest.fixture(scope="module")
+def analysis(demo, demo_subtypes, demo_atlas):
+    return cw.Analysis(demo, subtypes=demo_subtypes, atlas=demo_atlas)
+
+
 def test_every_threshold_shows_what_the_api_gives(app, demo_subtypes):
     content, curves, atlas = (unpack(each) for each in (app._network, app._survival, app._map))
     network = content["network"]

@@ -16,11 +16,6 @@ from coincide_widgets.widgets.views import enrichment, placement
 from tests.widgets.driver import drawn, send, shown_table, unpack, words
 
 
-@pytest.fixture(scope="module")
-def analysis(small):
-    return cw.analyse(small, {f"set {at}": small.shared_genes[at : at + 20] for at in (0, 20, 40)})
-
-
 def controls(blocks):
     return {each["key"]: each for block in blocks for each in block.get("controls", ())}
 

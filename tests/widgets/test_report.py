@@ -45,21 +45,27 @@ def private(small):
     sets = {"some": small.shared_genes[:20]}
     app = cw.explore([renamed(study) for study in small], gene_sets=sets).wait()
     app.selection = app.studies.index[:30].tolist()
+    app.groups = {"SECRETGROUP": app.selection}
     app.colour_by = "clinical:ward"
     return app
 
 
-def test_a_report_names_no_sample_and_no_clinical_column(private, tmp_path):
-    content = everything_in(private.to_html(tmp_path / "report.html"))
+@pytest.fixture(scope="module")
+def reports(private, tmp_path_factory):
+    """The report as it comes, and with the selection."""
+    folder = tmp_path_factory.mktemp("reports")
+    return [private.to_html(folder / f"{at}.html", selection=bool(at)) for at in range(2)]
+
+
+def test_a_report_names_no_sample_and_no_clinical_column(reports):
+    content = everything_in(reports[0])
     assert b"PERSON-" not in content
     assert b"SECRET" not in content
     assert b"true_subtype" not in content
 
 
-def test_the_selection_is_in_a_report_only_when_asked_for(private, tmp_path):
-    private.groups = {"SECRETGROUP": private.selection}
-    for wanted in (False, True):
-        path = private.to_html(tmp_path / "report.html", selection=wanted)
+def test_the_selection_is_in_a_report_only_when_asked_for(reports):
+    for wanted, path in zip((False, True), reports, strict=True):
         assert (b"SECRETGROUP" in everything_in(path)) == wanted
         assert len(unpack(packed_in(path))["traits"]["_selected"]) == (4 * 30 if wanted else 0)
 
@@ -80,8 +86,8 @@ def test_an_unknown_column_or_folder_is_refused(private, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_report_tells_no_follow_up_time_and_no_order_of_samples(private, tmp_path):
-    stored = unpack(packed_in(private.to_html(tmp_path / "report.html", selection=True)))
+def test_a_report_tells_no_follow_up_time_and_no_order_of_samples(private, reports):
+    stored = unpack(packed_in(reports[1]))
     for curves in stored["variants"]["_survival"]["values"].values():
         sources = [s for frame in unpack(curves)["frames"] for s in frame.values() if "time" in s]
         assert len(times := np.concatenate([source["time"] for source in sources])) > 30
@@ -111,7 +117,7 @@ def test_a_report_holds_no_gene_unless_asked(private, tmp_path):
 
 def test_a_report_gives_no_outcome_of_a_few_patients(real, tmp_path):
     studies = real("glioma")
-    analysis = cw.Analysis(studies, subtypes=cw.discover(studies))
+    analysis = cw.Analysis(studies, subtypes=cw.discover(studies, max_k=4))
     stored = unpack(packed_in(write_report(analysis, tmp_path / "report.html")))
     blocks = unpack(stored["variants"]["_page"]["values"]["outcomes"])["blocks"]
     (table,) = (b for b in blocks if b.get("key") == "hazard_ratios_by_study_table")
@@ -132,9 +138,9 @@ def test_a_report_gives_no_outcome_of_a_few_patients(real, tmp_path):
                 assert (steps > 5 / len(studies.index)).all()
 
 
-def test_subtypes_built_from_a_column_do_not_give_it_away(small, tmp_path):
-    found = cw.discover(small, clusters="true_subtype")
-    analysis = cw.Analysis(small, subtypes=found, atlas=cw.build_map(small))
+def test_subtypes_built_from_a_column_do_not_give_it_away(analysis, tmp_path):
+    found = cw.discover(analysis.studies, clusters="true_subtype")
+    analysis = cw.Analysis(analysis.studies, subtypes=found, atlas=analysis.atlas)
     for asked in ((), ["true_subtype"]):
         stored = unpack(packed_in(write_report(analysis, tmp_path / "r.html", Sharing(asked))))
         network = unpack(stored["traits"]["_network"])

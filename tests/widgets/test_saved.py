@@ -2,11 +2,14 @@ import gzip
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import coincide_widgets as cw
+from coincide_widgets.analysis import read_analysis
 from coincide_widgets.widgets import views
+from coincide_widgets.widgets.render import scenes
 from coincide_widgets.widgets.state import opening
 from tests.data.saved.make import shown
 from tests.saved.files import edited
@@ -19,6 +22,12 @@ KEPT = Path(__file__).parents[1] / "data" / "saved"
 def no_recomputing(monkeypatch):
     for name in ("seek_subtypes", "build_map", "score_collection"):
         monkeypatch.setattr(opening, name, None)
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Call it, and explorers draw no more panels."""
+    return lambda: monkeypatch.setattr(scenes, "drawn", lambda *_: {})
 
 
 def test_an_analysis_reopens_as_it_was_left(app, tmp_path, no_recomputing):
@@ -34,7 +43,8 @@ def test_an_analysis_reopens_as_it_was_left(app, tmp_path, no_recomputing):
         pd.testing.assert_frame_equal(same.expression, study.expression)
         pd.testing.assert_frame_equal(same.clinical, study.clinical)
         assert same.tables.keys() == study.tables.keys()
-    newcomers = cw.demo(seed=5)["SimC"]
+    first = app.studies.studies[0].expression
+    newcomers = cw.Study("new", first + np.random.default_rng(0).normal(size=first.shape))
     for result in (
         lambda each: each.subtypes.at(0.2).assignments,
         lambda each: each.enrichment,
@@ -78,13 +88,15 @@ def test_the_kept_version_1_file_opens_whole(no_recomputing):
 
 @pytest.mark.parametrize("record", sorted(KEPT.glob("*.json.gz")), ids=lambda path: path.name)
 def test_a_kept_file_shows_what_it_showed_and_survives_another_save(
-    record, tmp_path, no_recomputing
+    record, tmp_path, no_recomputing, undrawn
 ):
     expected = json.loads(gzip.decompress(record.read_bytes()))
     app = cw.reopen(record.with_suffix("").with_suffix(".coincide")).wait()
+    undrawn()
     again = cw.reopen(app.save(tmp_path / "again.coincide")).wait()
-    for each in (app, again):  # an older version recorded less
-        assert {key: value for key, value in shown(each).items() if key in expected} == expected
+    # An older version recorded less.
+    assert {key: value for key, value in shown(app).items() if key in expected} == expected
+    assert shown(again, every=10) == shown(app, every=10)
     first = again.atlas.studies.studies[0]
     assert len(again.atlas.place(first)) == first.expression.shape[1]
     if len(again.studies) > 1:
@@ -106,16 +118,15 @@ def test_the_kept_edits_are_laid_on_what_is_found_again():
 
 @pytest.mark.parametrize("setting", [{"tab": "none"}, {"horizon": "soon"}, {"colour_by": "x"}])
 def test_an_edited_setting_is_refused(setting, tmp_path):
-    path = cw.reopen(KEPT / "version-1.coincide").save(tmp_path / "work.coincide")
+    path = read_analysis(KEPT / "version-1.coincide").save(tmp_path / "work.coincide")
     edited(path, lambda manifest: manifest["sections"]["session"]["display"].update(setting))
     with pytest.raises(cw.InputError, match="damaged"):
         cw.reopen(path)
 
 
-def test_paths_may_start_at_home(tmp_path, monkeypatch):
+def test_paths_may_start_at_home(app, tmp_path, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path))
-    app = cw.reopen(KEPT / "version-1.coincide")
     assert app.save("~/work.coincide") == tmp_path / "work.coincide"
     assert cw.reopen("~/work.coincide").to_html("~/report.html") == tmp_path / "report.html"
     assert (tmp_path / "report.html").stat().st_size > 100_000

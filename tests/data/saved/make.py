@@ -89,8 +89,8 @@ def explorers():
     yield "one-study", cw.explore(studies.studies[0], atlas=atlas)
 
 
-def shown(app):
-    """What an explorer shows, as JSON."""
+def shown(app, every=1):
+    """What an explorer shows, as JSON, with the subtypes at ``every`` so many thresholds."""
 
     def listed(values):
         return [None if pd.isna(value) else value for value in values]
@@ -120,7 +120,7 @@ def shown(app):
         state["subtypes"] = [
             {"samples": listed(at.labels), "clusters": listed(at.nodes["subtype"])}
             | {"edges": at.edges[["node_a", "node_b", "weight"]].to_numpy().tolist()}
-            for at in map(found.at, np.arange(201) / 200)
+            for at in map(found.at, np.arange(0, 201, every) / 200)
         ]
     if app.colour_by.startswith("program:"):
         state["programs"] = app.programs.scores.fillna(0).to_numpy().tolist()
