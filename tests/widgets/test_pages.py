@@ -5,9 +5,11 @@ import threading
 
 import numpy as np
 import pytest
+from sklearn.metrics import silhouette_score
 
 import coincide_widgets as cw
 from coincide_widgets.core.data.palette import OTHER_PALETTE, PALETTE, UNASSIGNED
+from coincide_widgets.core.integration import alignment
 from coincide_widgets.core.maps import build
 from coincide_widgets.core.runtime.progress import stage
 from coincide_widgets.core.subtypes.network import consensus
@@ -237,6 +239,23 @@ def test_a_large_map_shows_while_it_settles_and_ends_the_same(analysis, monkeypa
     assert "pNMI" in unpack(app.wait()._map)["captions"][0]
     np.testing.assert_array_equal(app.atlas.coordinates, analysis.atlas.coordinates)
     app.close()
+
+
+def test_a_first_map_does_not_wait_for_the_alignment(small, monkeypatch):
+    monkeypatch.setattr(build, "FEWEST_IN_A_PROCESS", 100)
+    go_on, fit = threading.Event(), alignment.fit_offsets
+    monkeypatch.setattr(alignment, "fit_offsets", lambda *given: go_on.wait(60) and fit(*given))
+    app = cw.explore(cw.Collection(small))  # which has no alignment yet
+    for _ in range(3000):
+        if app._map and "item" in (sketch := unpack(app._map)):
+            break
+        threading.Event().wait(0.02)
+    go_on.set()
+    assert "still settling" in sketch["captions"][0]
+    points = build.first_sketch(small).coordinates
+    assert silhouette_score(points, small.clinical["true_subtype"]) > 0.3
+    assert silhouette_score(points, small.study_codes) < 0.05
+    app.wait().close()
 
 
 def test_one_studys_consensus_waits_for_no_other(small, monkeypatch):

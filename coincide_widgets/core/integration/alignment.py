@@ -43,10 +43,15 @@ class Alignment:
     unbalanced: np.ndarray
 
     @classmethod
+    def centred(cls, panel: Panel) -> "Alignment":
+        """Each study on its own means, whatever its subtype composition."""
+        means = np.array([panel.raw.values[rows].mean(axis=0) for rows in panel.raw.rows])
+        return cls._against(panel, means, np.zeros(len(means), bool))
+
+    @classmethod
     def fit(cls, panel: Panel) -> "Alignment":
-        raw = panel.raw
-        means = np.array([raw.values[rows].mean(axis=0) for rows in raw.rows])
-        centred = cls._against(panel, means, np.zeros(len(means), bool))
+        centred = cls.centred(panel)
+        raw, means = panel.raw, centred.baselines
         if len(means) == 1:
             return centred
         points = centred.points[:, : TUNING.offset_components]
@@ -104,10 +109,9 @@ class Alignment:
         study = self.profiles.study
         return study if study.max() else np.arange(len(study)) % 2
 
-    @cached_property
-    def measured(self) -> Profiles:
-        """The patients against their study's baseline alone, as a new patient would be."""
-        raw = self.panel.raw
+    def measured(self, some: np.ndarray | None = None) -> Profiles:
+        """All, or ``some`` of each study, against its baseline alone, as new patients would be."""
+        raw = self.panel.raw if some is None else self.panel.raw.only(some)
         blocks = [
             standardised(raw.values[rows], baseline, scale, self.panel.weights)
             for rows, baseline, scale in zip(raw.rows, self.baselines, self.scales, strict=True)

@@ -14,18 +14,22 @@ from ..data.collection import Collection, as_collection
 from ..data.splitting import AnnDataLike
 from ..data.study import Study
 from ..errors import InputError
+from ..integration.alignment import Alignment
+from ..integration.panel import Panel
+from ..integration.sources import sources_of
 from ..normalise import FrozenNormalisation
 from ..numerics.neighbours import blocks
 from ..prepare.text import count, some
 from .atlas import Atlas
 from .clusters import clustered
 from .embedding import FEWEST_IN_A_PROCESS, capped
-from .matrix import VALUES, Matrix, align, genes_in_two, shared_genes
+from .matrix import VALUES, Matrix, can_align, genes_in_two, shared_genes
 from .settings import Settings
 
 FEWEST_SAMPLES = 7
 MOST_SAMPLES = 250_000
 FEWEST_SKETCHED = 500  # a smaller map is done before a sketch could be drawn
+SKETCH_GENES = 200
 
 _sketches: ContextVar[Callable[[Atlas], None] | None] = ContextVar("sketches", default=None)
 
@@ -100,26 +104,7 @@ def build_map(
     if not isinstance(normalisation, FrozenNormalisation | None):
         raise InputError("Give normalisation= the result of cw.normalise.FrozenNormalisation.fit.")
 
-    def unclustered(at: np.ndarray, points: np.ndarray, **fields: Any) -> Atlas:
-        """With these points ``at`` those rows of the index, and the other samples in a grid."""
-        drawn, coordinates = np.isin(np.arange(samples), at), np.empty((samples, 2))
-        coordinates[at], coordinates[~drawn] = points, _grid_below(points, samples - len(at))
-        return Atlas(
-            studies=studies,
-            settings=asdict(settings),
-            coordinates=coordinates,
-            bandwidth=np.inf,
-            codes=np.where(drawn, 0, -1),
-            modes=points.mean(axis=0, keepdims=True),
-            normalisation=normalisation,
-            **fields,
-        )
-
     show = _sketches.get() if samples >= FEWEST_SKETCHED else None
-    if show and settings.aligns(studies) and samples >= FEWEST_IN_A_PROCESS:
-        alignment = align(studies)  # which is at hand, seconds before a large map's own components
-        if alignment.points.shape[1] > 1:
-            show(unclustered(alignment.panel.positions, alignment.points[:, :2]))
     matrix = settings.matrix_of(studies)
     if not np.ptp(matrix.rows, axis=0).any():
         raise InputError("All samples have the same values, so there is no map. Check the files.")
@@ -128,8 +113,11 @@ def build_map(
     for part in blocks(len(matrix.genes), len(order)):
         matrix.rows[:, part] = matrix.rows[order, part]
     drawn_as = partial(
-        unclustered,
+        _unclustered,
+        studies,
         np.flatnonzero(matrix.drawn)[order],
+        settings=asdict(settings),
+        normalisation=normalisation,
         genes=matrix.genes,
         lopsided=matrix.unbalanced,
         notes=_notes(matrix, settings, studies),
@@ -140,6 +128,32 @@ def build_map(
     watch = None if show is None else lambda points: show(drawn_as(points))
     atlas = drawn_as(settings.embedded(rows, watch))
     return replace(atlas, **clustered(atlas.coordinates, atlas.drawn, settings))
+
+
+def first_sketch(studies: Collection) -> Atlas | None:
+    """Two principal components of a few genes, to show while large studies are being aligned."""
+    if len(studies.index) < FEWEST_IN_A_PROCESS or not can_align(studies):
+        return None
+    panel = Panel.of(sources_of(studies, studies.counted)[0], SKETCH_GENES)
+    points = Alignment.centred(panel).points[:, :2]
+    if points.shape[1] < 2:
+        return None
+    return _unclustered(studies, panel.positions, points, settings={})
+
+
+def _unclustered(studies: Collection, at: np.ndarray, points: np.ndarray, **fields: Any) -> Atlas:
+    """With these points ``at`` those rows of the index, and the other samples in a grid."""
+    samples = len(studies.index)
+    drawn, coordinates = np.isin(np.arange(samples), at), np.empty((samples, 2))
+    coordinates[at], coordinates[~drawn] = points, _grid_below(points, samples - len(at))
+    return Atlas(
+        studies=studies,
+        coordinates=coordinates,
+        bandwidth=np.inf,
+        codes=np.where(drawn, 0, -1),
+        modes=points.mean(axis=0, keepdims=True),
+        **fields,
+    )
 
 
 def _notes(matrix: Matrix, settings: Settings, studies: Collection) -> tuple[str, ...]:

@@ -172,7 +172,8 @@ class _Block:
         ``baseline``, which is NaN for the genes that were not aligned.
         """
         rows, present = self.rows, self.at >= 0
-        rows[:] = self.study.expression.to_numpy()[self.at].T[self.drawn] * present
+        rows[:] = self.study.expression.to_numpy()[self.at].astype(np.float32).T[self.drawn]
+        rows *= present
         mean, scale = rows[self.counted].mean(axis=0, dtype=float), np.ones(len(present))
         rows -= mean
         if typical is not None:

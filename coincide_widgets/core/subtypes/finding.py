@@ -116,7 +116,7 @@ class Request:
             consensus = {name: consensus[name] for name in names}
         labels = self._with_k(self._pooled_groups(alignment) if own is None else own, consensus)
         clustered = Clustered.of(
-            alignment.measured, panel.names, panel.positions, labels.to_numpy(), ALIGNED
+            alignment.measured(), panel.names, panel.positions, labels.to_numpy(), ALIGNED
         )
         reassign = _reassigner(alignment) if settings.reassign else None
         options: dict[str, Any] = {"reassign": reassign, "keep_classes": own is not None}

@@ -68,7 +68,7 @@ def _score(
         clustered = Clustered.of(raw, studies.names, np.arange(len(truth)), truth, paper.LINKING)
     else:
         panel = Panel.of(sources_of(studies, np.ones(len(truth), bool))[0], genes)
-        aligned = Alignment.fit(panel).measured
+        aligned = Alignment.fit(panel).measured()
         clustered = Clustered.of(aligned, panel.names, panel.positions, truth, ALIGNED)
     network = clustered.network(Settings(seed=seed))
 

@@ -105,7 +105,7 @@ class Editor:
     def fill(self, *names: str) -> None:
         """Start on those of these results that the analysis lacks."""
         given = self.analysis
-        opening = Opening(given, self._show_sketch)
+        opening = Opening(given, self._jobs, self._show_sketch)
         for name in names:
             wanted = name != "scores" or given.gene_sets
             if wanted and getattr(given, name) is None and name not in self._tasks:

@@ -11,9 +11,10 @@ from ...analysis.work import seek_subtypes
 from ...core.enrichment import score_collection
 from ...core.errors import InputError
 from ...core.maps import Atlas, build_map
-from ...core.maps.build import sketching
+from ...core.maps.build import first_sketch, sketching
 from ...core.maps.embedding import expecting
 from ...core.maps.matrix import align, can_align
+from .jobs import Jobs
 
 Fields = Mapping[str, Any]
 _OWN_GENES = {"genes", "exclude", "preset"}  # with these, `discover` may align on others
@@ -22,28 +23,31 @@ _OWN_GENES = {"genes", "exclude", "preset"}  # with these, `discover` may align 
 class Opening:
     """Each of its three jobs gives fields of the analysis."""
 
-    def __init__(self, given: Analysis, show_sketch: Callable[[Atlas], None]) -> None:
+    def __init__(self, given: Analysis, jobs: Jobs, show_sketch: Callable[[Atlas], None]) -> None:
         self._given, self._recipes, self._show_sketch = given, recipes_of(given), show_sketch
         neither = given.discovery is None and given.atlas is None
         self._must_align = neither and _OWN_GENES.isdisjoint(self._recipes["discovery"])
-        self._aligning, self._discovering = threading.Lock(), threading.Lock()
+        self._jobs, self._aligning = jobs, threading.Lock()
 
     def discovery(self) -> Fields:
-        with self._discovering:
-            self._align()
-            found, why_none = seek_subtypes(self._given.studies, self._recipes["discovery"])
+        self._align()
+        found, why_none = seek_subtypes(self._given.studies, self._recipes["discovery"])
         if found is None:
             return {"missing": {"discovery": why_none}}
-        return {"discovery": inside_splits(found, self._given.edits)}
+        found = inside_splits(found, self._given.edits)
+        found.summary()  # its test of separation is kept, or each panel would run its own
+        return {"discovery": found}
 
     def atlas(self) -> Fields:
+        with suppress(InputError):  # `build_map` says why in its own words
+            if sketch := first_sketch(self._given.studies):
+                self._show_sketch(sketch)
         with expecting(len(self._given.studies.index)), sketching(self._show_sketch):
             self._align()
             return {"atlas": build_map(self._given.studies, **self._recipes["atlas"])}
 
     def scores(self) -> Fields:
-        with self._discovering:  # every panel waits for the subtypes, and only a lasso for scores
-            pass
+        self._jobs.wait("discovery")  # every panel waits for the subtypes, only a lasso for scores
         return {"scores": score_collection(self._given.studies, self._given.need("gene_sets"))}
 
     def _align(self) -> None:

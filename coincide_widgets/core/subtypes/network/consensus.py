@@ -159,7 +159,7 @@ def own_consensus(
     studies: Collection, alignment: Alignment, names: Sequence[str], arguments: Mapping[str, Any]
 ) -> dict[str, Consensus]:
     """These studies' consensus clusterings, of the alignment's standardised values."""
-    panel, measured = alignment.panel, alignment.measured
+    panel, measured = alignment.panel, alignment.measured()
     samples, rows = (
         studies.index.get_level_values(1),
         dict(zip(panel.names, measured.rows, strict=True)),

@@ -137,7 +137,9 @@ class LinkedRecord(Record):
 
     def clustered(self) -> Clustered:
         panel, labels = self.alignment.panel, self.cluster_labels.to_numpy()
-        return Clustered.of(self.alignment.measured, panel.names, panel.positions, labels, ALIGNED)
+        return Clustered.of(
+            self.alignment.measured(), panel.names, panel.positions, labels, ALIGNED
+        )
 
     def shuffled(self, threshold: float, count: int) -> list[tuple[int, int]]:
         if (key := ("shuffled", threshold, count)) not in self.answers:

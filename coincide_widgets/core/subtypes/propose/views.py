@@ -47,7 +47,7 @@ class Views:
         rows = evenly_spaced(patients, max(CLUSTERED, patients // 3))
         components = factors.loadings.shape[1]
         tasks = [
-            (alignment.measured.only(rows), components),
+            (alignment.measured(rows), components),
             (alignment.top.only(rows), components // 2),
         ]
         first = factors.view(alignment.points[rows])
