@@ -242,7 +242,7 @@ def test_a_large_map_shows_while_it_settles_and_ends_the_same(analysis, monkeypa
 
 
 def test_a_first_map_does_not_wait_for_the_alignment(small, monkeypatch):
-    monkeypatch.setattr(build, "FEWEST_IN_A_PROCESS", 100)
+    monkeypatch.setattr(build, "FEWEST_SKETCHED", 100)
     go_on, fit = threading.Event(), alignment.fit_offsets
     monkeypatch.setattr(alignment, "fit_offsets", lambda *given: go_on.wait(60) and fit(*given))
     app = cw.explore(cw.Collection(small))  # which has no alignment yet

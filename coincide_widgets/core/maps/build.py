@@ -22,7 +22,7 @@ from ..numerics.neighbours import blocks
 from ..prepare.text import count, some
 from .atlas import Atlas
 from .clusters import clustered
-from .embedding import FEWEST_IN_A_PROCESS, capped
+from .embedding import capped
 from .matrix import VALUES, Matrix, can_align, genes_in_two, shared_genes
 from .settings import Settings
 
@@ -131,8 +131,8 @@ def build_map(
 
 
 def first_sketch(studies: Collection) -> Atlas | None:
-    """Two principal components of a few genes, to show while large studies are being aligned."""
-    if len(studies.index) < FEWEST_IN_A_PROCESS or not can_align(studies):
+    """Two principal components of a few genes, to show while the studies are being aligned."""
+    if len(studies.index) < FEWEST_SKETCHED or not can_align(studies):
         return None
     panel = Panel.of(sources_of(studies, studies.counted)[0], SKETCH_GENES)
     points = Alignment.centred(panel).points[:, :2]
