@@ -1,5 +1,7 @@
 """Opening the explorer on a simulated atlas, beside scanpy's usual steps on the same matrix."""
 
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -12,6 +14,8 @@ SEED = 41
 
 
 def by_scanpy(studies):
+    # The first import after an install compiles for a minute, which is not its usual time.
+    subprocess.run([sys.executable, "-c", "import umap"], check=True)
     import scanpy as sc
 
     data = sc.AnnData(np.vstack([study.expression.to_numpy(np.float32).T for study in studies]))

@@ -6,6 +6,7 @@ import pandas as pd
 
 from ..core.enrichment.by_group import enrichment_by_subtype
 from ..core.errors import InputError
+from ..core.qc.sample_qc import set_aside_notes
 from .answers import subtype_markers
 from .programs import program_tables
 from .state import State
@@ -27,7 +28,9 @@ def patients(state: State) -> pd.DataFrame:
 def notes(state: State, worded: Callable[[str], str] = str) -> pd.DataFrame:
     sources = [(study.name, study) for study in state.studies]
     results = [("Subtypes", state.discovery), ("Map", state.atlas), ("Gene sets", state.scores)]
-    rows = [("All studies", note) for note in (*state.studies.notes, *state.studies.warnings())]
+    studies = state.studies
+    of_all = *studies.notes, *set_aside_notes(studies.sample_qc), *studies.warnings()
+    rows = [("All studies", note) for note in of_all]
     rows += [
         (name, note)
         for name, each in (*sources, *results)

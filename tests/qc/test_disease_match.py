@@ -129,6 +129,7 @@ def test_an_inverted_study_gets_no_calls(breast, arrays):
 def test_an_inverted_study_is_set_aside(breast, others):
     studies = cw.Collection([negated(breast["GSE1992"]), *breast.only(others)])
     assert studies.kept.names == others and "inverted" in studies.quality["reason"].iloc[0]
+    assert cw.Analysis(studies).notes()["note"].str.contains("GSE1992.*inverted").any()
 
 
 def test_opposite_majorities_of_two_subtypes_are_no_inversion():
