@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -81,8 +82,7 @@ def gsva(
     """
     expression = checked(expression, fewest_samples=MIN_SAMPLES)
     tau, max_diff = walk_settings(preset, tau, max_diff)
-    membership = Membership(sets)
-    membership.require_overlap(expression.index)
+    membership = Membership(sets, expression.index)
     notes = []
     if kernel == "auto":
         counts = _are_counts(expression) and expression.to_numpy().max() > 50
@@ -103,7 +103,8 @@ def gsva(
     if len(genes) < len(expression):
         notes.append(f"Left out {len(expression) - len(genes):,} genes that do not vary.")
     scores = np.empty((len(cdf), usable.sum()))
-    score_samples(gsva_block, cdf, (members[usable], tau, max_diff, exact), out=scores)
+    score = partial(gsva_block, tau=tau, max_diff=max_diff, exact=exact)
+    score_samples(score, cdf, members[usable], out=scores)
     table = pd.DataFrame(scores.T, membership.names[usable], expression.columns, copy=False)
     table.attrs = {
         "parameters": {"kernel": kernel, "exact": exact, "tau": tau, "max_diff": max_diff},
@@ -174,11 +175,11 @@ def gene_distributions(
 
 
 def score_samples(
-    score: Callable[..., np.ndarray], rows: np.ndarray, settings: tuple, *, out: np.ndarray
+    score: Callable[..., np.ndarray], rows: np.ndarray, members: csr_array, *, out: np.ndarray
 ) -> None:
-    """Fill ``out``, samples × sets, with ``score(block, *settings)`` for blocks of samples."""
+    """Fill ``out``, samples × sets, with ``score(block, members)`` for blocks of samples."""
     firsts = range(0, len(rows), LANES)
-    blocks = [(rows[first : first + LANES], *settings) for first in firsts]
+    blocks = [(rows[first : first + LANES], members) for first in firsts]
     for first, block in zip(firsts, run_tasks(score, blocks, "Scoring gene sets"), strict=True):
         out[first : first + LANES] = block
 

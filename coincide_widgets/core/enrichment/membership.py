@@ -19,9 +19,9 @@ MAX_SIZE = 500
 
 
 class Membership:
-    """Gene sets, indexed once so that they can be matched to many studies."""
+    """Gene sets, indexed once so that they can be matched to many studies' ``measured`` genes."""
 
-    def __init__(self, sets: SetsByName) -> None:
+    def __init__(self, sets: SetsByName, measured: pd.Index) -> None:
         if not isinstance(sets, Mapping) or not sets:
             raise InputError(
                 "Gene sets must map at least one name to its genes, such as {'ER': ['ESR1', ...]}. "
@@ -38,6 +38,13 @@ class Membership:
         shape = len(self.names), len(genes)
         self._by_gene = csr_array((np.ones(len(codes), bool), codes, starts), shape=shape).tocsc()
         self._last: tuple[pd.Index, csr_array] | None = None
+        # If under 1% of the smaller side match, that is chance and not overlap.
+        matched = np.count_nonzero(match_genes(self._genes, measured) >= 0)
+        if matched <= 0.01 * min(len(measured), len(genes)):
+            raise InputError(
+                f"Only {matched} of the {len(genes):,} genes in the sets were measured. "
+                + self._naming_advice(measured)
+            )
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -65,9 +72,12 @@ class Membership:
             raise InputError(f"min_size must be from 2 to max_size, not {limits[0]}.")
         small, large = sizes < smallest, sizes > largest
         if (small | large).all():
+            remedy = f"Use larger sets. {self._naming_advice(genes)}"
+            if large.any():
+                remedy = "Use smaller sets, each of which leaves out at least one measured gene."
             raise InputError(
                 f"No gene set has {smallest} to {largest} of the {len(genes):,} measured genes "
-                "that vary. " + self._likely_cause(genes, any_large=bool(large.any()))
+                f"that vary. {remedy}"
             )
         reasons = {f"fewer than {smallest}": small, f"more than {largest}": large}
         notes = [
@@ -77,20 +87,6 @@ class Membership:
             if dropped.any()
         ]
         return ~(small | large), notes
-
-    def require_overlap(self, genes: pd.Index) -> None:
-        """Refuse genes of which under 1% of the smaller side match: that is chance, not overlap."""
-        matched = np.count_nonzero(match_genes(self._genes, genes) >= 0)
-        if matched <= 0.01 * min(len(genes), len(self._genes)):
-            raise InputError(
-                f"Only {matched} of the {len(self._genes):,} genes in the sets were measured. "
-                + self._naming_advice(genes)
-            )
-
-    def _likely_cause(self, genes: pd.Index, *, any_large: bool) -> str:
-        if any_large:
-            return "Use smaller sets, each of which leaves out at least one measured gene."
-        return "Use larger sets. " + self._naming_advice(genes)
 
     def _naming_advice(self, genes: pd.Index) -> str:
         return (

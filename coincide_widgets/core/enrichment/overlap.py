@@ -39,8 +39,7 @@ def over_representation(
     if isinstance(genes, str):
         raise InputError(f"Give a list of genes, such as [{genes!r}].")
     known = pd.Index(list(universe)).astype(str).unique()
-    membership = Membership(sets)
-    membership.require_overlap(known)
+    membership = Membership(sets, known)
     positions = match_genes(list(genes), known)
     if len(positions) and positions.max() < 0:
         raise InputError("None of the listed genes is in the universe. Use the same identifiers.")

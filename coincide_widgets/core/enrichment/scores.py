@@ -13,7 +13,7 @@ from ..numerics.effects import Moments, Pooled, Selection, fdr, hedges_g, pool, 
 from ..numerics.kernels import kernel
 from ..numerics.permutation import Cumulants
 from ..prepare.text import count
-from .significance import ScoreSettings, Significance, significance
+from .significance import ScoreSettings, Significance, null_distributions
 
 # A set with less than this share of its genes measured ranks after all the others.
 SLIVER = 0.1
@@ -159,16 +159,10 @@ class SetScores(Result):
 
     def significance(self, permutations: int = 1000, seed: int = 0) -> Significance:
         """Each score's p-value against random gene sets of exactly the same size."""
-        return significance(
-            self.studies,
-            self.names,
-            self.by_sample,
-            measured=self.measured,
-            ranked_genes=self.ranked_genes,
-            settings=self.parameters,
-            permutations=permutations,
-            seed=seed,
-        )
+        measured, settings = self.measured, self.parameters
+        nulls = null_distributions(measured, self.ranked_genes, settings, permutations, seed)
+        parameters = {**settings, "permutations": permutations, "seed": seed}
+        return Significance(self.studies, self.names, self.by_sample, measured, nulls, parameters)
 
     def methods(self) -> str:
         method = {"gsva": "GSVA (Hänzelmann et al. 2013)", "ssgsea": "ssGSEA (Barbie et al. 2009)"}

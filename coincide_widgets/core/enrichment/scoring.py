@@ -1,6 +1,7 @@
 """Scoring gene sets in every study of a collection."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -70,14 +71,13 @@ def score_collection(
     parameters = ScoreSettings(
         method=method, exact=exact, tau=tau, max_diff=max_diff, min_size=min_size, max_size=max_size
     )
-    membership = Membership(sets)
+    genes = all_genes(studies)
+    membership = Membership(sets, genes)
     if len(membership.names) * len(studies.index) > MAX_SCORES:
         raise InputError(
             f"{len(membership.names):,} gene sets in {len(studies.index):,} samples pass the limit "
             f"of {MAX_SCORES:,} scores (8 GB). Score the sets in parts."
         )
-    genes = all_genes(studies)
-    membership.require_overlap(genes)
 
     # Filled as the studies come, since first touching this much memory takes a while.
     by_sample = np.empty((len(studies.index), len(membership.names)), np.float32)
@@ -146,26 +146,20 @@ def _score_each(
 def _score_study(
     expression: pd.DataFrame, membership: Membership, parameters: ScoreSettings
 ) -> _Scored:
-    is_gsva = parameters["method"] == "gsva"
-    if is_gsva:
-        rows, genes = gene_distributions(expression, exact=parameters["exact"])
+    tau, exact = parameters["tau"], parameters["exact"]
+    if parameters["method"] == "gsva":
+        rows, genes = gene_distributions(expression, exact=exact)
+        score = partial(gsva_block, tau=tau, max_diff=parameters["max_diff"], exact=exact)
     else:
         rows, genes = expression.to_numpy().T, expression.index
+        score = partial(ssgsea_block, tau=tau)
     members = membership.among(genes)
     sizes = sizes_of(members)
     scored = (sizes >= parameters["min_size"]) & (sizes <= parameters["max_size"])
     scored &= sizes < len(genes)
     scores = np.empty((len(rows), scored.sum()), np.float32)
     if scored.any():
-        settings = members if scored.all() else members[scored], parameters["tau"]
-        if is_gsva:
-            score_samples(
-                gsva_block,
-                rows,
-                (*settings, parameters["max_diff"], parameters["exact"]),
-                out=scores,
-            )
-        else:
-            score_samples(ssgsea_block, rows, settings, out=scores)
-            scores /= len(genes)
+        score_samples(score, rows, members if scored.all() else members[scored], out=scores)
+    if parameters["method"] == "ssgsea":
+        scores /= len(genes)
     return _Scored(scored, scores, sizes, len(genes))

@@ -172,18 +172,14 @@ class Significance(Result):
         }
 
 
-def significance(
-    studies: Collection,
-    names: tuple[str, ...],
-    by_sample: np.ndarray,
-    *,
+def null_distributions(
     measured: np.ndarray,
     ranked_genes: np.ndarray,
     settings: ScoreSettings,
     permutations: int,
     seed: int,
-) -> Significance:
-    """From the fields of `SetScores`."""
+) -> tuple[_Null, ...]:
+    """The scores of random sets, for each size that a study ``measured``."""
     check_permutations(permutations)
     cells, tasks = [], []
     # The null depends on the number of genes and the size alone, so like studies share it.
@@ -196,9 +192,7 @@ def significance(
             cells.append((alike, sizes[parts == part]))
             tasks.append((int(genes), sizes[parts == part], settings, permutations, seed))
     scores = run_tasks(_null_scores, tasks, "Scoring random gene sets")
-    nulls = tuple(_Null(*cell, own) for cell, own in zip(cells, scores, strict=True))
-    parameters = {**settings, "permutations": permutations, "seed": seed}
-    return Significance(studies, names, by_sample, measured, nulls, parameters)
+    return tuple(_Null(*cell, own) for cell, own in zip(cells, scores, strict=True))
 
 
 def check_permutations(permutations: int) -> None:

@@ -1,6 +1,7 @@
 """Single-sample GSEA (Barbie et al. 2009), as in R's GSVA 1.46."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -46,14 +47,14 @@ def ssgsea(
     70
     """
     expression = checked(expression, fewest_samples=1)
-    membership = Membership(sets)
-    membership.require_overlap(expression.index)
+    membership = Membership(sets, expression.index)
     members = membership.among(expression.index)
     usable, notes = membership.usable(sizes_of(members), expression.index, (min_size, max_size))
     for note in notes:
         warnings.warn(note, stacklevel=2)
     scores = np.empty((expression.shape[1], usable.sum()))
-    score_samples(ssgsea_block, expression.to_numpy().T, (members[usable], tau), out=scores)
+    score = partial(ssgsea_block, tau=tau)
+    score_samples(score, expression.to_numpy().T, members[usable], out=scores)
     if normalise:
         scores /= np.ptp(scores) or 1.0
     table = pd.DataFrame(scores.T, membership.names[usable], expression.columns, copy=False)
