@@ -111,12 +111,9 @@ def variables(studies: Collection) -> dict[str, pd.Series]:
         column = tidy(cells)
         distinct = column.nunique()
         # A batch column has many levels over a collection, but few within one study.
-        per_study = (
-            column.groupby(studies.study_codes).nunique().max()
-            if distinct > MAX_LEVELS
-            else distinct
-        )
-        naming = per_study > MAX_LEVELS or distinct > max(column.count() / 2, 5)
+        by_study = column.groupby(studies.study_codes)
+        many = distinct > MAX_LEVELS and by_study.nunique().max() > MAX_LEVELS
+        naming = many or distinct > max(column.count() / 2, 5)
         if distinct > 1 and not (column.dtype == "category" and naming):
             found[name] = column
     return found

@@ -13,7 +13,7 @@ from ..prepare.text import count, some
 from .columns import MAX_LEVELS, tidy
 from .groups import Groups, clinical_column, group_codes
 from .levels import Levels, check_levels, relevel
-from .survival.followup import drop_sparse, sparse_notes
+from .survival.followup import drop_sparse
 
 GROUP = "group"
 LEAST_PER_LEVEL = 5
@@ -85,7 +85,9 @@ def design(
         words = f"That leaves nobody from {some(whole, 8)}."
         notes.append(Note(words, "studies left out", studies=whole))
     keep, group, kept, sparse = drop_sparse(np.where(complete, codes, -1), min_patients)
-    notes += sparse_notes([names[code] for code in sparse], min_patients)
+    if small := [names[code] for code in sparse]:
+        words = f"Left out, with under {min_patients} patients: {', '.join(small)}."
+        notes.append(Note(words, "groups left out", groups=small))
     shown = [names[code] for code in kept]
     if len(shown) < 2:
         problem = f"A model needs two groups of {min_patients} patients with this outcome."
@@ -116,12 +118,9 @@ def design(
 def _complete_cases(
     columns: dict[str, pd.Series], assigned: np.ndarray
 ) -> tuple[np.ndarray, list[str]]:
-    complete, lacking = assigned.copy(), {}
-    for name, column in columns.items():
-        gaps = column.isna().to_numpy() & assigned
-        complete &= ~gaps
-        if gaps.any():
-            lacking[name] = int(gaps.sum())
+    gaps = {name: column.isna().to_numpy() & assigned for name, column in columns.items()}
+    lacking = {name: int(rows.sum()) for name, rows in gaps.items() if rows.any()}
+    complete = assigned & ~np.any(list(gaps.values()), axis=0)
     lost = int((assigned & ~complete).sum())
     each = (name + f" ({number:,})" * (len(lacking) > 1) for name, number in lacking.items())
     words = f"Left out {count(lost, 'patient')} with no {' or '.join(each)}."

@@ -11,7 +11,8 @@ import pandas as pd
 from scipy.special import ndtr
 
 from ..data.notes import Note
-from .chi_square import ChiSquare, Residuals, chi_square, whitener
+from ..errors import InputError
+from .chi_square import ChiSquare, Residuals, allow_for_small_groups, chi_square, whitener
 
 Model = TypeVar("Model", covariant=True)
 
@@ -46,10 +47,25 @@ class Fit(Generic[Model]):
         return chi_square(2 * (self.log_likelihood - log_likelihood), self.rank - rank)
 
 
+def added_by_groups(
+    full: Fit, reduced: Fit, residuals: Residuals, group: np.ndarray, other: str
+) -> ChiSquare:
+    """The test of what the groups add to the ``other`` terms, whose model has ``residuals``."""
+    if full.rank <= reduced.rank:
+        raise InputError(
+            f"The groups cannot be told apart from the studies or the {other}s. Choose groups "
+            f"that share a study, and leave out a {other} that repeats them."
+        )
+    return allow_for_small_groups(
+        full.against(reduced.log_likelihood, reduced.rank), residuals, group
+    )
+
+
 def fit_terms(
     matrix: np.ndarray,
     stratum: np.ndarray,
     informative: np.ndarray,
+    null_log_likelihood: float,
     fitter: Callable[[np.ndarray], tuple[Model, np.ndarray, np.ndarray, float]],
 ) -> Fit[Model]:
     """Fit the terms that vary apart from each other among a stratum's ``informative`` patients.
@@ -58,7 +74,7 @@ def fit_terms(
     """
     used, aliased = _independent(matrix[informative], stratum[informative])
     coefficients, errors = np.zeros((2, matrix.shape[1]))
-    model, log_likelihood = None, np.nan
+    model, log_likelihood = None, null_log_likelihood
     if used.any():
         with quietly():
             model, coefficients[used], errors[used], log_likelihood = fitter(used)
@@ -111,11 +127,15 @@ def ratio_table(
         z, small = residuals(without).deviate(chosen, among)
         if small and np.isfinite(z):
             error[term] = max(error[term], abs(estimate[term]) / max(z, 1))
+    values = wald_columns(name, estimate, error)
+    return terms.reset_index(drop=True).assign(**values, coefficient=estimate, se=error)
+
+
+def wald_columns(name: str, estimate: np.ndarray, error: np.ndarray) -> dict[str, np.ndarray]:
+    """From log ratios and their errors: the ratios, their 95% limits and p-values."""
     with np.errstate(over="ignore"):
         ratio, lower, upper = np.exp([estimate, estimate - Z95 * error, estimate + Z95 * error])
-    p = 2 * ndtr(-np.abs(estimate / error))
-    values = {name: ratio, "lower": lower, "upper": upper, "p": p}
-    return terms.reset_index(drop=True).assign(**values, coefficient=estimate, se=error)
+    return {name: ratio, "lower": lower, "upper": upper, "p": 2 * ndtr(-np.abs(estimate / error))}
 
 
 def cautions(

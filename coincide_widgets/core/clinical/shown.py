@@ -20,8 +20,7 @@ def shown_column(studies: Collection, column: str | pd.Series) -> pd.Series:
     """
     if not isinstance(column, str | pd.Series):
         raise InputError(f"Give a clinical column's name or a Series, not {type(column).__name__}.")
-    given = isinstance(column, pd.Series)
-    if isinstance(column, pd.Series):
+    if given := isinstance(column, pd.Series):
         values = along_index(studies, column)
     else:
         values = clinical_column(studies, column)

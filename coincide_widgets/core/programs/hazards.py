@@ -1,11 +1,11 @@
 """Hazard ratios per standard deviation of a score, in each study and pooled."""
 
 from contextlib import suppress
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
+from ..clinical.fitting import wald_columns
 from ..clinical.survival.followup import follow_up, span_of
 from ..clinical.survival.hazards import fit_hazards
 from ..data.collection import Collection
@@ -22,7 +22,6 @@ def hazard_ratios(
     studies: Collection, scores: pd.DataFrame, endpoints: tuple[str, ...], horizon: float | None
 ) -> pd.DataFrame:
     """See `Programs.hazard_ratios`."""
-    from scipy.special import ndtr
 
     followed, rows = follow_up(studies, endpoints, horizon), []
     codes = np.unique(followed.study)
@@ -47,16 +46,10 @@ def hazard_ratios(
         counts = own[["patients", "events"]].sum()
         pooled.append((name, POOLED, *counts, found.effect[0], found.se[0], found.i2[0]))
     table = pd.concat([table, pd.DataFrame(pooled, columns=[*columns, "i2"])], ignore_index=True)
-    coefficient, se = table.pop("coefficient"), table.pop("se")
-    reach, p = NormalDist().inv_cdf(0.975) * se, 2 * ndtr(-abs(coefficient / se))
-    table = table.assign(
-        hazard_ratio=np.exp(coefficient),
-        lower=np.exp(coefficient - reach),
-        upper=np.exp(coefficient + reach),
-        p=p,
-        fdr=fdr(p.where(table.index >= len(table) - len(pooled)).to_numpy()),
-        i2=table.pop("i2"),
-    )
+    estimate, error = (table.pop(name).to_numpy() for name in ("coefficient", "se"))
+    ratios = wald_columns("hazard_ratio", estimate, error)
+    pooled_p = np.where(table.index >= len(table) - len(pooled), ratios["p"], np.nan)
+    table = table.assign(**ratios, fdr=fdr(pooled_p), i2=table.pop("i2"))
     order = np.argsort(scores.columns.get_indexer(table["program"]), kind="stable")
     table = table.iloc[order].reset_index(drop=True)
     label = endpoint_label("/".join(endpoints))

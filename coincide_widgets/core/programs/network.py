@@ -16,11 +16,9 @@ if TYPE_CHECKING:
 LEAST_CORRELATION = 0.3
 ALPHA = 0.05
 
-Node = tuple[int, int]  # a study, and one of its components
-
 
 def component_network(studies: Sequence[Components]) -> "nx.Graph":
-    """Reciprocal best matches between studies, with their ``weight``, |r|, and a ``p``.
+    """Reciprocal best matches of (study, component) nodes, with their ``weight``, |r|, and a ``p``.
 
     The p-value is against loadings of random sign, so a few heavy genes cannot carry a match.
     It is Bonferroni-adjusted for all pairs of components; an edge needs that only of its own two

@@ -109,27 +109,15 @@ def make_up(
     reused = column in marked_columns(studies, descriptive) or from_expression(recorded)
     values = few_levels(recorded)
     level, levels = values.cat.codes.to_numpy(np.intp), tuple(values.cat.categories)
-    shape = len(categories), len(levels)
-    counts = overlap(group, level, shape)[1:, 1:]
-    if not counts.any():
+    if not ((group >= 0) & (level >= 0)).any():
         raise InputError(f"No patient in these groups has a value of {column}. Choose another.")
     notes: list[str] = []
     if lacking := int(((group >= 0) & (level < 0)).sum()):
         notes.append(f"No value for {count(lacking, 'patient')}.")
     test = general_association(group, level, studies.study_codes, seed)
     notes += [descriptive_note([column])] if reused and test.df else []
-    small = group.astype(np.int32), level.astype(np.int32)
-    return Composition(
-        column,
-        categories,
-        levels,
-        *small,
-        test.statistic,
-        test.df,
-        test.p_value,
-        reused,
-        tuple(notes),
-    )
+    group, level = group.astype(np.int32), level.astype(np.int32)
+    return Composition(column, categories, levels, group, level, *test[:3], reused, tuple(notes))
 
 
 def few_levels(column: pd.Series) -> pd.Series:

@@ -157,8 +157,8 @@ def _clinical(studies: Collection, described: dict[str, pd.Series]) -> Iterator[
 
 
 def _tables(studies: Collection) -> Iterator[_Part]:
-    start = 0
-    for study in studies:
+    for code, study in enumerate(studies):
+        start = np.searchsorted(studies.study_codes, code)
         for kind, table in study.tables.items():
             rows = start + study.expression.columns.get_indexer(table.columns)
             if kind == "methylation":
@@ -167,7 +167,6 @@ def _tables(studies: Collection) -> Iterator[_Part]:
             values = np.where(np.isfinite(values), values, np.nan)
             for suffix, coded in _coded(kind, values).items():
                 yield kind.replace("_", " "), [f"{n}{suffix}" for n in table.index], rows, coded
-        start += study.expression.shape[1]
 
 
 def _coded(kind: str, values: np.ndarray) -> dict[str, np.ndarray]:

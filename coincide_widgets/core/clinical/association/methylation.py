@@ -1,7 +1,6 @@
 """A mixture of three Gaussians, which sorts a sample's probes into low, middle and high."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,15 +16,6 @@ MIN_VALUES = 10
 BINS = 256
 SAMPLES_AT_ONCE = 16
 HIGH_SHARE, MEAN_LEVEL = "high-methylation share", "mean methylation"
-
-
-class _Fits(NamedTuple):
-    """Samples × 3 components, and one BIC a sample."""
-
-    weights: np.ndarray
-    means: np.ndarray
-    variances: np.ndarray
-    bic: np.ndarray
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -108,17 +98,10 @@ def _binned(values: np.ndarray) -> np.ndarray:
 
 def _best(moments: np.ndarray, models: list[str], tolerance: float) -> list[Mixture]:
     fits = [_expectation_maximisation(moments, model, tolerance) for model in models]
-    mixtures = []
-    for sample, winner in enumerate(np.argmax([fit.bic for fit in fits], axis=0)):
-        weights, means, variances, bic = (part[sample] for part in fits[winner])
-        order = np.argsort(means)
-        mixtures.append(
-            Mixture(models[winner], weights[order], means[order], variances[order], bic)
-        )
-    return mixtures
+    return [max(rivals, key=lambda fit: fit.bic) for rivals in zip(*fits, strict=True)]
 
 
-def _expectation_maximisation(moments: np.ndarray, model: str, tolerance: float) -> _Fits:
+def _expectation_maximisation(moments: np.ndarray, model: str, tolerance: float) -> list[Mixture]:
     """``moments`` is samples × (count, sum, squares) × sorted bins. Each sample stops by itself."""
     size, total, squares = moments.sum(axis=2).T
     # A floor keeps a component from collapsing onto tied values, such as exact zeros.
@@ -152,8 +135,9 @@ def _expectation_maximisation(moments: np.ndarray, model: str, tolerance: float)
             )
         if not len(moving):
             break
-    weights, means, variances = parameters
-    return _Fits(weights, means, variances, 2 * log_likelihood - PARAMETERS[model] * np.log(size))
+    bic = 2 * log_likelihood - PARAMETERS[model] * np.log(size)
+    by_mean = np.take_along_axis(parameters, np.argsort(parameters[1])[None], axis=2)
+    return [Mixture(model, *fit) for fit in zip(*by_mean, bic, strict=True)]
 
 
 def _log_density_terms(weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.ndarray:

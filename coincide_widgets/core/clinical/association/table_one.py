@@ -164,9 +164,8 @@ def table_one(
     studies, groups = with_groups(studies, study_key, groups)
     codes, names = group_codes(studies, groups)
     # A column of a few patients would need another masked whole, so they are left out instead.
-    few = small(np.bincount(codes[studies.counted] + 1, minlength=len(names) + 1), min_cell)[
-        codes + 1
-    ]
+    sizes = np.bincount(codes[studies.counted] + 1, minlength=len(names) + 1)
+    few = small(sizes, min_cell)[codes + 1]
     codes, counted = np.where(few, -1, codes), studies.counted & ~few
     present = np.unique(codes[codes >= 0])
     if not len(present):

@@ -15,14 +15,13 @@ from ...data.result import Result
 from ...errors import InputError
 from ...prepare.text import as_list, as_text, count, listed, some
 from ...runtime.progress import stage
-from ..chi_square import allow_for_small_groups
 from ..columns import as_levels, tidy
 from ..design import design
-from ..fitting import MOST_FOLDS, Z95, cautions, ratio_table
+from ..fitting import MOST_FOLDS, Z95, added_by_groups, cautions, ratio_table
 from ..groups import Groups, clinical_column, tally
 from ..levels import Levels, good_outcomes
 from ..survival.followup import MIN_PATIENTS
-from .logistic import ROC_POINTS, fit_odds, null_log_likelihood, residuals_at, roc
+from .logistic import ROC_POINTS, fit_odds, residuals_at, roc
 
 if TYPE_CHECKING:
     from statsmodels.genmod.generalized_linear_model import GLMResults
@@ -200,16 +199,8 @@ def response(
 
     others = terms.loc[:, ~model.of_groups]
     full, reduced = fit_odds(outcome, terms, stratum), fit_odds(outcome, others, stratum)
-    if full.rank <= reduced.rank:
-        raise InputError(
-            "The groups cannot be told apart from the studies or the treatments. Choose groups "
-            "that share a study, and leave out a treatment that repeats them."
-        )
-    without = reduced.log_likelihood if reduced.rank else null_log_likelihood(outcome, stratum)
     residuals = residuals_at(outcome, others.to_numpy(), stratum, reduced.coefficients)
-    added = allow_for_small_groups(
-        full.against(without, reduced.rank), residuals, model.group[used]
-    )
+    added = added_by_groups(full, reduced, residuals, model.group[used], "treatment")
     matrix = terms.to_numpy()
     scores = {
         FITTED: matrix @ full.coefficients,
@@ -292,17 +283,15 @@ def _held_out_scores(
 def _mean_roc(
     score: np.ndarray, outcome: np.ndarray, stratum: np.ndarray
 ) -> tuple[float, np.ndarray]:
-    areas, heights, pairs = [], [], []
     codes, names = pd.factorize(stratum)
+    curves = []
     for code in range(len(names)):
         own = (codes == code) & ~np.isnan(score)
         if both := outcome[own].sum() * (~outcome[own]).sum():
-            area, height = roc(score[own], outcome[own])
-            areas.append(area)
-            heights.append(height)
-            pairs.append(both)
-    if not pairs:
+            curves.append((*roc(score[own], outcome[own]), both))
+    if not curves:
         return np.nan, np.empty(0)
+    areas, heights, pairs = zip(*curves, strict=True)
     return float(np.average(areas, weights=pairs)), np.average(heights, axis=0, weights=pairs)
 
 

@@ -31,14 +31,9 @@ def fit_odds(outcome: np.ndarray, terms: pd.DataFrame, stratum: np.ndarray) -> F
         coefficients, errors = (part.iloc[: used.sum()] for part in (result.params, result.bse))
         return result, coefficients, errors, -result.deviance / 2
 
-    return fit_terms(terms.to_numpy(), codes, np.ones(len(codes), dtype=bool), fitter)
-
-
-def null_log_likelihood(outcome: np.ndarray, stratum: np.ndarray) -> float:
-    """That of the intercepts alone."""
-    codes = pd.factorize(stratum)[0]
     rate = _rates(outcome, codes)[codes]
-    return float((xlogy(outcome, rate) + xlogy(~outcome, 1 - rate)).sum())
+    null = (xlogy(outcome, rate) + xlogy(~outcome, 1 - rate)).sum()  # of the intercepts alone
+    return fit_terms(terms.to_numpy(), codes, np.ones(len(codes), dtype=bool), null, fitter)
 
 
 def residuals_at(

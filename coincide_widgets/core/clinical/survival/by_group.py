@@ -139,9 +139,8 @@ def survival(
         tallies=np.array([*tallies, expected])[:, np.argsort(~drawn, kind="stable")],
         explanation="" if test.df else untested,
         notes=(*pooling_notes(used), *_cautions(patients, curves)),
-        steps=np.hstack([np.empty((len(Curve._fields), 0)), *map(np.array, curves)]),
-        step_counts=np.array([len(curve.time) for curve in curves], dtype=int),
-        _patients=patients,
+        _curves=tuple(curves),
+        followed=patients,
     )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from ...prepare.text import count, p_text, some
 from ..fitting import Z95, quietly
 from ..groups import tally
 from .cox import Cox, fit_cox, need_model
-from .curves import FEWEST_AT_RISK, follow_up_of
+from .curves import FEWEST_AT_RISK
 from .followup import FollowUp
 
 CAUSES = ("event", "competing")
@@ -98,8 +97,7 @@ class CompetingRisks(Result):
         )
 
     def summary(self) -> pd.DataFrame:
-        recipe = self.cause.recipe
-        followed = partial(follow_up_of, recipe.studies, recipe.endpoints, recipe.study)
+        followed = self.cause._follow_up_of
         rows = [
             (len(own), own.event.sum(), own.competing.sum(), followed(own)) for own in self._members
         ]

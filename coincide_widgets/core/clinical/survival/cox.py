@@ -10,19 +10,19 @@ import pandas as pd
 
 from ...data.collection import Collection, Studies, with_groups
 from ...data.notes import of_kind
-from ...data.result import Result
 from ...errors import InputError
 from ...numerics.effects import pool
 from ...prepare.headings import endpoint_label
 from ...prepare.text import count, listed
 from ...runtime.progress import stage
-from ..chi_square import allow_for_small_groups, score_test
+from ..chi_square import score_test
 from ..covariates import Covariates, as_covariates
 from ..design import Design, design
-from ..fitting import Fit, cautions
+from ..fitting import Fit, added_by_groups, cautions
 from ..groups import Groups, tally
 from ..levels import Levels
-from .curves import follow_up_in_words, follow_up_of
+from .comparison import SurvivalComparison
+from .curves import follow_up_in_words
 from .followup import (
     MIN_PATIENTS,
     Endpoints,
@@ -30,10 +30,8 @@ from .followup import (
     chosen_endpoints,
     endpoints_used,
     follow_up,
-    outcome_in_words,
     pooling_notes,
     run_starts,
-    span_of,
 )
 from .hazards import (
     LIBRARIES,
@@ -41,7 +39,6 @@ from .hazards import (
     drift_scores,
     fit_hazards,
     hazard_table,
-    null_log_likelihood,
     residuals_at,
     training_data,
     whole_model_tests,
@@ -71,7 +68,7 @@ class Recipe(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Cox(Result):
+class Cox(SurvivalComparison):
     """A Cox model of groups and covariates, with a baseline hazard for each study.
 
     Attributes
@@ -88,38 +85,13 @@ class Cox(Result):
         Who and what was left out, and which ratios could not be estimated.
     """
 
-    endpoint: str
-    endpoints: dict[str, str]
-    horizon: float | None
-    landmark: float | None
     covariates: tuple[str, ...]
     ties: str
-    categories: tuple[str, ...]
     reference: str
-    patients: int
-    events: int
-    studies: tuple[str, ...]
-    statistic: float
-    df: int
-    p_value: float
-    test: str
     log_likelihood: float
-    notes: tuple[str, ...]
     recipe: Recipe
-    followed: FollowUp
     design: Design
     fit: Fit[CoxModel]
-
-    @property
-    def collection(self) -> Collection:
-        return self.recipe.studies
-
-    @cached_property
-    def median_follow_up(self) -> float:
-        """In months, as `Survival.median_follow_up`."""
-        return follow_up_of(
-            self.collection, self.recipe.endpoints, self.recipe.study, self.followed
-        )
 
     @property
     def library(self) -> str:
@@ -128,15 +100,6 @@ class Cox(Result):
     @property
     def simulated(self) -> bool:
         return self.collection.simulated
-
-    @property
-    def stratified(self) -> bool:
-        return len(self.studies) > 1
-
-    @property
-    def span(self) -> str:
-        """Such as `` to 60 months``; empty for all of follow-up."""
-        return span_of(self.landmark, self.horizon)
 
     @property
     def fitted(self) -> CoxModel:
@@ -238,7 +201,7 @@ class Cox(Result):
             f"{', stratified by study' * self.stratified}{adjusted} ({self.library}; "
             f"{self.ties.capitalize()}'s method for ties), and the groups were tested by a "
             f"{self.test} test.",
-            *outcome_in_words(self.endpoints, self.landmark, self.horizon, self.followed),
+            *self._follow_up_methods(),
             "Patients who lacked a covariate were left out."
             * bool(of_kind(self.notes, "patients left out")),
             "Proportional hazards were checked by the score test on Schoenfeld residuals"
@@ -381,27 +344,20 @@ def fit_cox(recipe: Recipe, followed: FollowUp) -> Cox:
     full = fit_hazards(patients, model.frame, names, ties)
     others = model.frame.loc[:, ~model.of_groups]
     reduced = fit_hazards(patients, others, names, ties)
-    if full.rank <= reduced.rank:
-        raise InputError(
-            "The groups cannot be told apart from the studies or the covariates. Choose groups "
-            "that share a study, and leave out a covariate that repeats them."
-        )
-    without = reduced.log_likelihood if reduced.rank else null_log_likelihood(patients, ties)
     residuals = residuals_at(patients, others.to_numpy(), reduced.coefficients)
-    added = allow_for_small_groups(full.against(without, reduced.rank), residuals, model.group)
+    added = added_by_groups(full, reduced, residuals, model.group, "covariate")
     used = endpoints_used(studies, endpoints, patients)
     return Cox(
-        endpoint=label,
+        collection=studies,
+        asked_for=endpoints,
         endpoints=used,
+        study=recipe.study,
         horizon=recipe.horizon,
         landmark=recipe.landmark,
         covariates=recipe.covariates,
         ties=ties,
         categories=model.categories,
         reference=model.reference,
-        patients=len(patients),
-        events=events,
-        studies=tuple(used),
         statistic=added.statistic,
         df=added.df,
         p_value=added.p_value,

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from scipy.special import betaincinv
 
-from ...data.collection import Collection
 from ..fitting import Z95, quietly
 from .adjustment import Adjustment
-from .followup import FollowUp, follow_up, run_starts
+from .followup import FollowUp, run_starts
 
 if TYPE_CHECKING:
     from lifelines import KaplanMeierFitter
@@ -126,24 +125,6 @@ def as_fitter(curve: Curve, label: str = "survival") -> "KaplanMeierFitter":
     with quietly():
         real = weights > 0
         return KaplanMeierFitter().fit(time[real], event[real], weights=weights[real], label=label)
-
-
-def follow_up_of(
-    studies: Collection, endpoints: tuple[str, ...], study: str | None, patients: FollowUp
-) -> float:
-    """These patients' median follow-up from the origin, in months and whatever the horizon.
-
-    It is the reverse Kaplan–Meier estimate: censoring is the event, and any event censors.
-    """
-    from lifelines import KaplanMeierFitter
-
-    if not len(patients):
-        return np.nan
-    whole = follow_up(studies, endpoints, study=study)
-    own = whole.take(np.isin(whole.rows, patients.rows))
-    with quietly():
-        fitted = KaplanMeierFitter().fit(own.time, ~(own.event | own.competing))
-    return median_time(fitted.timeline, fitted.survival_function_.to_numpy().ravel())
 
 
 def follow_up_in_words(months: float) -> str:

@@ -15,7 +15,7 @@ from ...data.notes import Note
 from ...data.study import Study
 from ...errors import InputError
 from ...prepare.headings import endpoint_label
-from ...prepare.text import as_list, count, some
+from ...prepare.text import as_list, some
 
 Endpoints: TypeAlias = str | Sequence[str] | None
 
@@ -149,21 +149,16 @@ def endpoints_used(
     return {study.name: _first_held(study, endpoints) or "/".join(endpoints) for study in pooled}
 
 
-def _kinds_by_study(used: dict[str, str]) -> list[str]:
-    kinds = dict.fromkeys(used.values())
-    where = {kind: some((s for s in used if used[s] == kind), 16) for kind in kinds}
-    return [f"{endpoint_label(kind)} in {studies}" for kind, studies in where.items()]
+def endpoints_in_words(used: dict[str, str]) -> str:
+    """Which studies gave which endpoint; empty if all gave the same."""
+    where = {kind: some((s for s in used if used[s] == kind), 16) for kind in used.values()}
+    parts = [f"{endpoint_label(kind)} in {studies}" for kind, studies in where.items()]
+    return "; ".join(parts) if len(parts) > 1 else ""
 
 
 def pooling_notes(used: dict[str, str]) -> list[Note]:
-    parts, kinds = _kinds_by_study(used), list(dict.fromkeys(used.values()))
-    words = f"Pooled {'; '.join(parts)}."
-    return [Note(words, "endpoints pooled", endpoints=kinds)] if len(kinds) > 1 else []
-
-
-def sparse_notes(names: Sequence[str], min_patients: int) -> list[Note]:
-    words = f"Left out, with under {min_patients} patients: {', '.join(names)}."
-    return [Note(words, "groups left out", groups=list(names))] if names else []
+    pooled, kinds = endpoints_in_words(used), list(dict.fromkeys(used.values()))
+    return [Note(f"Pooled {pooled}.", "endpoints pooled", endpoints=kinds)] if pooled else []
 
 
 def _first_held(study: Study, endpoints: tuple[str, ...]) -> str:
@@ -241,21 +236,6 @@ def span_of(landmark: float | None, horizon: float | None) -> str:
     """Such as `` from 12 to 60 months``; empty for all of follow-up."""
     ends = [f" {word} {at:g}" for word, at in (("from", landmark), ("to", horizon)) if at]
     return "".join(ends) + " months" * bool(ends)
-
-
-def outcome_in_words(
-    used: dict[str, str], landmark: float | None, horizon: float | None, patients: FollowUp
-) -> list[str]:
-    """For the methods: what was done to follow-up before any analysis."""
-    kinds = _kinds_by_study(used)
-    sentences = [f"Endpoints were pooled: {'; '.join(kinds)}."] if len(kinds) > 1 else []
-    if landmark:
-        sentences.append(f"Only patients still at risk at {landmark:g} months were analysed.")
-    if horizon:
-        sentences.append(f"Follow-up was censored at {horizon:g} months.")
-    if late := patients.delayed:
-        sentences.append(f"Risk sets allowed for the delayed entry of {count(late, 'patient')}.")
-    return sentences
 
 
 def drop_sparse(

@@ -59,7 +59,8 @@ def fit_hazards(
             return result, result.params, result.bse, result.llf
         return model, model.params_, model.standard_errors_, model.log_likelihood_
 
-    return fit_terms(terms.to_numpy(), patients.study, compared, fitter)
+    null = null_log_likelihood(patients, ties)
+    return fit_terms(terms.to_numpy(), patients.study, compared, null, fitter)
 
 
 def _by_lifelines(patients: FollowUp, terms: pd.DataFrame, names: list[str]) -> "CoxPHFitter":

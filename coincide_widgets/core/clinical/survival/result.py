@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ...data.collection import Collection
 from ...data.notes import Note
 from ...data.palette import carried_colours
-from ...data.result import Result
 from ...errors import InputError
 from ...numerics.profiles import overlap
 from ...prepare.headings import endpoint_label, endpoint_title
@@ -20,6 +18,7 @@ from ..covariates import Covariates
 from ..fitting import Z95
 from ..groups import tally
 from ..levels import Levels
+from .comparison import SurvivalComparison
 from .cox import Cox, cox
 from .curves import (
     FEW_EVENTS,
@@ -27,12 +26,11 @@ from .curves import (
     as_fitter,
     confidence_band,
     follow_up_in_words,
-    follow_up_of,
     known_until,
     median_time,
     restricted_mean,
 )
-from .followup import FollowUp, outcome_in_words, span_of
+from .followup import FollowUp
 from .thresholds import Search
 
 if TYPE_CHECKING:
@@ -43,7 +41,7 @@ KNOWN_SHARE = 2 / 3
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Survival(Result):
+class Survival(SurvivalComparison):
     """Kaplan–Meier curves by group, with the log-rank test stratified by study.
 
     Attributes
@@ -69,14 +67,7 @@ class Survival(Result):
         In an analysis: the p-value that allows for the levels tried, and doubts about the groups.
     """
 
-    collection: Collection
     codes: np.ndarray
-    categories: tuple[str, ...]
-    asked_for: tuple[str, ...]  # the endpoints, in order of preference
-    endpoints: dict[str, str]
-    horizon: float | None
-    landmark: float | None
-    study: str | None
     min_patients: int
     bands: str
     mix: tuple[str, ...]
@@ -87,43 +78,15 @@ class Survival(Result):
     studies_without: tuple[str, ...]
     unassigned: int
     excluded: dict[str, int]
-    statistic: float
-    df: int
-    p_value: float
-    test: str
     tallies: np.ndarray  # patients, events and expected events × `groups`, then `apart`
     explanation: str
-    notes: tuple[str, ...]
-    steps: np.ndarray  # the fields of `Curve` × the times of all groups
-    step_counts: np.ndarray
-    _patients: FollowUp
+    _curves: tuple[Curve, ...]
     search: Search | None = None
     caveats: tuple[str, ...] = ()
 
     @property
-    def endpoint(self) -> str:
-        """Such as ``"os"``, or ``"rfs/dmfs"`` where endpoints were pooled."""
-        return "/".join(self.asked_for)
-
-    @property
-    def studies(self) -> tuple[str, ...]:
-        return tuple(self.endpoints)
-
-    @property
-    def stratified(self) -> bool:
-        return len(self.endpoints) > 1
-
-    @property
     def adjusted(self) -> bool:
         return bool(self.mix)
-
-    @property
-    def patients(self) -> int:
-        return int(self.tallies[0].sum())
-
-    @property
-    def events(self) -> int:
-        return int(self.tallies[1].sum())
 
     @property
     def expected(self) -> np.ndarray:
@@ -133,13 +96,11 @@ class Survival(Result):
     @property
     def fitted(self) -> dict[str, "KaplanMeierFitter"]:
         """Each curve as lifelines' fitter. For an adjusted curve, take the bands from `curves`."""
-        return {
-            name: as_fitter(c, name) for name, c in zip(self.groups, self._curves(), strict=True)
-        }
+        return {name: as_fitter(c, name) for name, c in zip(self.groups, self._curves, strict=True)}
 
     @cached_property
     def _known_until(self) -> list[float]:
-        return [min(known_until(curve), self.mix_until) for curve in self._curves()]
+        return [min(known_until(curve), self.mix_until) for curve in self._curves]
 
     @property
     def labels(self) -> pd.Series:
@@ -152,7 +113,7 @@ class Survival(Result):
     @property
     def patients_by_study(self) -> pd.DataFrame:
         """Groups × studies: the patients behind each curve."""
-        followed, names = self._patients, self.collection.names
+        followed, names = self.followed, self.collection.names
         shape = len(self.categories), len(names)
         counts = overlap(self.codes[followed.rows], followed.study, shape)[1:, 1:]
         table = pd.DataFrame(counts, pd.Index(self.categories, name="group"), names)
@@ -164,13 +125,14 @@ class Survival(Result):
 
         ``group`` keeps all categories. Curves start from 1, at time 0 or at the landmark.
         """
-        curve = Curve(*self.steps)
-        bands = (confidence_band(own, self.bands) for own in self._curves())
+        curve = Curve(*np.hstack([np.empty((len(Curve._fields), 0)), *map(np.array, self._curves)]))
+        bands = (confidence_band(own, self.bands) for own in self._curves)
         lower, upper = np.hstack([np.empty((2, 0)), *bands])
         codes = np.array([self.categories.index(name) for name in self.groups], dtype=int)
+        lengths = [len(own.time) for own in self._curves]
         return pd.DataFrame(
             {
-                "group": pd.Categorical.from_codes(codes.repeat(self.step_counts), self.categories),
+                "group": pd.Categorical.from_codes(codes.repeat(lengths), self.categories),
                 "time": curve.time,
                 "survival": curve.survival,
                 "lower": lower,
@@ -189,7 +151,7 @@ class Survival(Result):
     def at(self, months: float) -> pd.DataFrame:
         """Each group's survival at one time, with 95% limits; NaN where too few are at risk."""
         rows = []
-        for curve, until in zip(self._curves(), self._known_until, strict=True):
+        for curve, until in zip(self._curves, self._known_until, strict=True):
             place = np.searchsorted(curve.time, months, side="right")
             lines = curve.survival, *confidence_band(curve, self.bands)
             rows.append([np.append(1, y)[place] if months <= until else np.nan for y in lines])
@@ -202,16 +164,11 @@ class Survival(Result):
         In `summary`, ``few_at_risk`` marks a median that rests on too few patients to be trusted.
         """
         rows = []
-        for curve in self._curves():
+        for curve in self._curves:
             lower, upper = confidence_band(curve, self.bands)
             upper[curve.survival == 0] = np.nan
             rows.append([median_time(curve.time, y) for y in (curve.survival, lower, upper)])
         return self._by_group(np.array(rows), ["median", "lower", "upper"])
-
-    @cached_property
-    def median_follow_up(self) -> float:
-        """In months, by reverse Kaplan–Meier and whatever the horizon; NaN if it is not reached."""
-        return self._follow_up_of(self._patients)
 
     def restricted_means(self, months: float | None = None) -> pd.DataFrame:
         """The mean time free of the event within the first ``months``, with 95% limits.
@@ -219,10 +176,10 @@ class Survival(Result):
         It needs no proportional hazards. By default ``months`` is the longest time for which the
         groups have enough patients at risk, up to the horizon. A group with too few has NaN.
         """
-        curves, untils = self._curves(), self._known_until
+        curves, untils = self._curves, self._known_until
         longest = min((c.time[-1] for c in curves if c.survival[-1] > 0), default=np.inf)
         if months is None:
-            last = self.steps[0].max(initial=0)
+            last = max((curve.time[-1] for curve in curves), default=0)
             months = min([self.horizon or last, *(until for until in untils if until > 0)])
             if months != self.horizon and months > 1:  # whole, so that it is no patient's own time
                 months = np.floor(months) if months in untils else np.ceil(months)
@@ -295,7 +252,7 @@ class Survival(Result):
             return self.explanation
         stratified = "stratified " if self.stratified else ""
         sentences = [
-            f"{endpoint_label(self.endpoint)}{span_of(self.landmark, self.horizon)}: {self.who()}",
+            f"{endpoint_label(self.endpoint)}{self.span}: {self.who()}",
             self.explanation or f"The {stratified}{self.test} p is {self.p_value:.2g}.",
             *([f"That is {self.search}."] if self.search else []),
         ]
@@ -322,8 +279,8 @@ class Survival(Result):
             f"{endpoint_title(self.endpoint)} of {count(self.patients, 'patient')} "
             f"({count(self.events, 'event')}; {', '.join(self.studies)}) was estimated by {curves} "
             f"with {self.bands} 95% confidence bands{test}.",
-            *outcome_in_words(self.endpoints, self.landmark, self.horizon, self._patients),
-            "Competing events were censored." * bool(self._patients.competing.any()),
+            *self._follow_up_methods(),
+            "Competing events were censored." * bool(self.followed.competing.any()),
             f"Groups of under {self.min_patients} patients were left out "
             f"({', '.join(self.left_out)})." * bool(self.left_out),
             f"No curve was drawn for {', '.join(self.apart)}, which no study holds with all the "
@@ -343,14 +300,7 @@ class Survival(Result):
         )
 
     def _members(self, name: str) -> FollowUp:
-        return self._patients.take(self.codes[self._patients.rows] == self.categories.index(name))
-
-    def _follow_up_of(self, patients: FollowUp) -> float:
-        return follow_up_of(self.collection, self.asked_for, self.study, patients)
-
-    def _curves(self) -> list[Curve]:
-        parts = np.split(self.steps, np.cumsum(self.step_counts), axis=1)[:-1]
-        return [Curve(*part) for part in parts]
+        return self.followed.take(self.codes[self.followed.rows] == self.categories.index(name))
 
     def _by_group(self, rows: np.ndarray, columns: list) -> pd.DataFrame:
         index = pd.Index(self.groups, name="group")
