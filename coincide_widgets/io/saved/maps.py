@@ -61,7 +61,7 @@ def to_plain(atlas: Atlas, studies: Collection) -> Plain:
 def from_plain(plain: Plain, studies: Collection) -> Atlas:
     own, frozen = plain["own_studies"], plain["normalisation"]
     drawing, clustering = _earlier_methods(plain)
-    atlas = Atlas(
+    return Atlas(
         studies=studies if own is None else studies_section.from_plain(own),
         settings=plain["parameters"],
         genes=plain["genes"],
@@ -75,7 +75,6 @@ def from_plain(plain: Plain, studies: Collection) -> Atlas:
         drawing=plain["drawing"] or drawing,
         clustering=plain["clustering"] or clustering,
     )
-    return atlas
 
 
 def _earlier_methods(plain: Plain) -> tuple[str, str]:

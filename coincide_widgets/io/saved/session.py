@@ -36,23 +36,15 @@ class Session:
 
 
 def to_plain(session: Session) -> Plain:
-    return {
-        "seed": session.seed,
+    return vars(session) | {
         "gene_sets": {name: list(genes) for name, genes in (session.gene_sets or {}).items()},
         "gene_sets_source": getattr(session.gene_sets, "source", ""),
         "gene_set_titles": titles_of(session.gene_sets),
-        "selection": session.selection,
-        "groups": session.groups,
-        "display": session.display,
     }
 
 
 def from_plain(plain: Plain) -> Session:
+    sets = GeneSets(plain["gene_sets"], plain["gene_sets_source"], plain["gene_set_titles"])
     return Session(
-        seed=plain["seed"],
-        gene_sets=GeneSets(plain["gene_sets"], plain["gene_sets_source"], plain["gene_set_titles"])
-        or None,
-        selection=plain["selection"],
-        groups=plain["groups"],
-        display=plain["display"],
+        plain["seed"], sets or None, plain["selection"], plain["groups"], plain["display"]
     )

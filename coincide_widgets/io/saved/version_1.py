@@ -14,7 +14,7 @@ from .schema import Plain
 from .values import decode
 
 # Each tag of version 1: its tag in version 2, and the names of its parts.
-_SEVERAL_PARTS = {
+_TAGS = {
     "frame": ("table", "values", "index", "columns"),
     "series": ("series", "values", "index", "name"),
     "index": ("index", "levels", "names"),
@@ -23,8 +23,6 @@ _SEVERAL_PARTS = {
     "typed": ("typed", "items", "dtype"),
     "moment": ("moment", "type", "text"),
     "interval": ("interval", "left", "right", "closed"),
-}
-_ONE_PART = {
     "array": ("array", "file"),
     "tuple": ("tuple", "items"),
     "dict": ("mapping", "pairs"),
@@ -66,8 +64,8 @@ def _retagged(node: Any) -> Any:
     ((kind, stored),) = node.items()
     if kind == "result":
         return stored
-    tag, *names = _ONE_PART.get(kind) or _SEVERAL_PARTS[kind]
-    parts = _retagged([stored] if kind in _ONE_PART else stored)
+    tag, *names = _TAGS[kind]
+    parts = _retagged([stored] if len(names) == 1 else stored)
     return {"$": tag} | dict(zip(names, parts, strict=True))
 
 
