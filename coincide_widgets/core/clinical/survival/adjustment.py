@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...numerics.profiles import overlap
 from ..chi_square import whitener
 from .followup import FollowUp
 
@@ -74,8 +75,7 @@ def _standing_for(patients: FollowUp) -> np.ndarray:
 def _sizes(patients: FollowUp, group: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
     """Each patient's study, numbered without gaps, and the patients by study and group."""
     study = (np.cumsum(np.bincount(patients.study) > 0) - 1)[patients.study]
-    cells = np.bincount(study * groups + group, minlength=(study[-1] + 1) * groups)
-    return study, cells.reshape(-1, groups)
+    return study, overlap(study, group, (study[-1] + 1, groups))[1:, 1:]
 
 
 def _mixes(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
