@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..prepare.outcomes import completed
 from ..prepare.overlap import gene_overlap, match_case, overlap_warnings
 from ..prepare.text import as_list, count, some
 from ..qc.disease_match import DiseaseSignature
@@ -273,7 +272,11 @@ class Collection(Result):
         order = np.lexsort((~outcome["event"].to_numpy(bool), -outcome["time"], under != rows))
         order = order[under[order] >= 0]
         order = order[np.unique(under[order], return_index=True)[1]]
-        return completed(outcome.iloc[order].set_axis(self.index[under[order]]))
+        outcome = outcome.iloc[order].set_axis(self.index[under[order]])
+        # Only some studies may record competing events or delayed entry.
+        if "competing" in outcome:
+            outcome = outcome.assign(competing=outcome["competing"].isin([True]))
+        return outcome.fillna({"entry": 0.0})
 
     @cached_property
     def shared_genes(self) -> pd.Index:

@@ -6,7 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 import pandas as pd
 
 from ..errors import InputError
-from ..prepare.steps import of_samples, prepare, study_groups
+from ..prepare.steps import prepare, study_groups
 from ..prepare.text import key_of, some
 from .study import Study
 
@@ -58,12 +58,10 @@ def prepare_studies(
 
 
 def _split(study: Study, study_key: str) -> list[Study]:
-    parts = []
-    for name, (members, said) in study_groups(study.name, study.clinical, study_key).items():
-        matrix = study.expression.loc[:, members]
-        rest = of_samples(matrix.columns, study.clinical, study.outcomes, study.tables)
-        parts.append(study._with(name=name, expression=matrix, notes=(*study.notes, *said), **rest))
-    return parts
+    samples, groups = study.expression.columns, study_groups(study.name, study.clinical, study_key)
+    return [
+        study._cut(samples[own], *said)._with(name=name) for name, (own, said) in groups.items()
+    ]
 
 
 def named_parts(parts: Sequence[tuple[str, list[Study]]], study_key: str | None) -> list[Study]:

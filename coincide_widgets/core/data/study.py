@@ -137,11 +137,11 @@ class Study(Result):
             raise InputError(f"No sample of study {self.name} is selected. Choose at least one.")
         chosen = chosen.unique().rename(every.name)
         kept = f"Kept {len(chosen):,} of {count(len(every), 'sample')}."
-        return self._with(
-            expression=self.expression[chosen],
-            notes=(*self.notes, Note(kept, "subset", samples=len(every) - len(chosen))),
-            **of_samples(chosen, self.clinical, self.outcomes, self.tables),
-        )
+        return self._cut(chosen, Note(kept, "subset", samples=len(every) - len(chosen)))
+
+    def _cut(self, samples: pd.Index, *notes: str) -> "Study":
+        rest = of_samples(samples, self.clinical, self.outcomes, self.tables)
+        return self._with(expression=self.expression[samples], notes=(*self.notes, *notes), **rest)
 
     @staticmethod
     def _of(prepared: Mapping[str, Any]) -> "Study":

@@ -22,12 +22,7 @@ from .headings import (
     unit_named,
     worded_statuses,
 )
-from .statuses import (
-    CAUSE_SPECIFIC,
-    Reading,
-    gives_cause,
-    read_status,
-)
+from .statuses import CAUSE_SPECIFIC, Reading, gives_cause, read_status
 from .text import as_text, some, words_of
 
 Corrections = Mapping[str, Mapping[str, Any] | None] | bool
@@ -69,13 +64,9 @@ def status_reading(clinical: pd.DataFrame, name: str, endpoint: Endpoint) -> Rea
     related = defaultdict(list)
     for column in follow_up_columns(clinical):
         gives_status = column.role == "status" or (column.role and column.stem == "death")
-        if (
-            gives_status
-            and column.stem in ENDPOINTS
-            and column.stem
-            and column.name != endpoint.time
-        ):
-            related[ENDPOINTS[column.stem]].append(column.name)
+        about = column.stem and ENDPOINTS.get(column.stem)
+        if gives_status and about and column.name != endpoint.time:
+            related[about].append(column.name)
     return read_status(clinical, endpoint.status, name, related)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from ..data.notes import Note
 from ..errors import InputError
 from .columns import sample_columns
-from .layout import is_annotation, samples_axis, split_annotation
+from .layout import samples_axis, split_annotation, unannotated
 from .long_tables import widen
 from .measures import measure_rank
 from .rows import drop_controls, split_features, split_rows
@@ -113,7 +113,7 @@ def take_apart(
         raise InputError(f"samples_in={samples_in!r} is not a choice. Use 'columns' or 'rows'.")
     if isinstance(table.index, pd.MultiIndex) or isinstance(table.columns, pd.MultiIndex):
         raise InputError("The matrix has several levels of labels. Keep one for each axis.")
-    names = as_text(name for name in table.columns if not is_annotation(name))
+    names = unannotated(table.columns)
     aligned = any(described.index.equals(names) for described in clinical)
     known = set(map(key_of, names)) if aligned else known_samples(clinical)
     evidence = "you said so"

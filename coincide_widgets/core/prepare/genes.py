@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from ..data.notes import Note
-from .text import as_text, count, matches, some
+from .text import as_text, by_word, count, matches, some
 
 _ENSEMBL = r"ENS[A-Z]{0,4}[GT]R?\d{10,11}"
 KINDS = {
@@ -44,16 +44,14 @@ _DATED_GENES = {
     (12, 1): "DEC1",
 }
 # 1-Mar and 2-Mar each come from two genes, which only an ID tells apart.
-_MARCH_BY_ID = {
-    identifier: symbol
-    for symbol, identifiers in {
-        "MARCH1": ("55016", "ENSG00000145416"),
-        "MARC1": ("64757", "ENSG00000186205"),
-        "MARCH2": ("51257", "ENSG00000099785"),
-        "MARC2": ("54996", "ENSG00000117791"),
-    }.items()
-    for identifier in identifiers
-}
+_MARCH_BY_ID = by_word(
+    {
+        "MARCH1": "55016 ENSG00000145416",
+        "MARC1": "64757 ENSG00000186205",
+        "MARCH2": "51257 ENSG00000099785",
+        "MARC2": "54996 ENSG00000117791",
+    }
+)
 
 
 def identifier_kind(genes: Iterable[str]) -> str:

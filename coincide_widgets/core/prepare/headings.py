@@ -7,23 +7,17 @@ from itertools import compress
 import pandas as pd
 
 from .dates import are_dates
-from .statuses import (
-    CENSOR_WORDS,
-    says_who_died,
-    split_legend,
-)
-from .text import numbers_in, words_of
+from .statuses import CENSOR_WORDS, says_who_died, split_legend
+from .text import by_word, numbers_in, words_of
 
-_UNITS = {
-    word: unit
-    for unit, words in {
+_UNITS = by_word(
+    {
         "days": "days day d",
         "weeks": "weeks week wks wk",
         "months": "months month mo mos mon mths m",
         "years": "years year yrs yr y",
-    }.items()
-    for word in words.split()
-}
+    }
+)
 _TIME_WORDS = {"time", "t", "duration", "length", "date", "dt"}
 _STATUS_WORDS = {"event", "events", "evt", "e", "status", "stat", "ind", "indicator", "bin"}
 _FILLERS = {"to", "in", "of", "from", "since", "until", "at", "demographic", "diagnoses", "ch1"}
@@ -33,9 +27,8 @@ LAST_CONTACT = {
     for last in ("", "last", "latest")
     for contact in ("followup", "fu", "fup", "contact", "visit", "seen", "news", "followupvisit")
 } - {"seen", "news"} | {"lastknownalive", "lastalive", "lfu"}
-ENDPOINTS = {
-    stem: endpoint
-    for endpoint, stems in {
+ENDPOINTS = by_word(
+    {
         "os": "os overallsurvival overall survival surv death dead deceased vital survdeath "
         f"futime fustat alive living survived isalive isdead died {' '.join(LAST_CONTACT)}",
         "rfs": "rfs relapse recurrence tumorrecurrence tumourrecurrence relapsefreesurvival "
@@ -48,9 +41,8 @@ ENDPOINTS = {
         "mfs": "mfs metastasisfreesurvival",
         "efs": "efs eventfreesurvival freesurvival",
         **{name: name for name in ("pfi", "dfi", "bcss", "css", "ttp")},
-    }.items()
-    for stem in stems.split()
-} | {"": "os"}
+    }
+) | {"": "os"}
 TITLES = {
     "os": "overall survival",
     "rfs": "relapse-free survival",

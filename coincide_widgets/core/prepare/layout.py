@@ -1,6 +1,7 @@
 """Telling a matrix's values from its annotation, and its genes from its samples."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -64,6 +65,11 @@ _SAMPLE_LIKE = re.compile(
 def is_annotation(column: object) -> bool:
     """Whether a column of this name describes the genes, and is no sample."""
     return key_of(column) in _ANNOTATION
+
+
+def unannotated(columns: Iterable[object]) -> pd.Index:
+    """As text, the headings that may be samples'."""
+    return as_text(name for name in columns if not is_annotation(name))
 
 
 def names_rows(column: object) -> bool:

@@ -41,13 +41,6 @@ def read_outcomes(
     return outcomes
 
 
-def completed(stacked: pd.DataFrame) -> pd.DataFrame:
-    """Several studies' follow-up, where only some record competing events or delayed entry."""
-    if "competing" in stacked:
-        stacked = stacked.assign(competing=stacked["competing"].isin([True]))
-    return stacked.fillna({"entry": 0.0})
-
-
 def _add_other_deaths(
     name: str, outcome: pd.DataFrame, overall: pd.DataFrame, notes: list[str]
 ) -> None:

@@ -75,9 +75,8 @@ def find_scale(
     if log != "auto":
         transform = {"counts": "log-CPM", True: "log2(x + 1)", False: "none"}[log]
         kind = "counts" if log == "counts" and not base else kind
-        return Scale(
-            kind, f"{evidence}; the scale was your choice", transform
-        ), base if log == "counts" else 0
+        chosen = Scale(kind, f"{evidence}; the scale was your choice", transform)
+        return chosen, base if log == "counts" else 0
     if panel and kind in ("counts", "unlogged") and not (values < 0).any():
         return Scale("counts", evidence, TO_CONTROLS), 0
     transforms = {"counts": "log-CPM", "log counts": "log-CPM", "unlogged": "log2(x + 1)"}

@@ -7,26 +7,20 @@ from typing import Any
 
 import pandas as pd
 
-from .text import UNKNOWN, as_list, as_text, key_of, some, words_of
+from .text import UNKNOWN, as_list, as_text, by_word, key_of, some, words_of
 
 CENSOR_WORDS = {"censor", "censored", "censoring", "cens", "cnsr"}
 # These say nothing until the heading says what was asked.
-_CODES = {
-    word: event
-    for event, words in {True: "1 true t yes y", False: "0 false f no n"}.items()
-    for word in words.split()
-}
-_WORDS = {
-    word: event
-    for event, words in {
+_CODES = by_word({True: "1 true t yes y", False: "0 false f no n"})
+_WORDS = by_word(
+    {
         True: "event dead deceased died death recurred recurrence relapse relapsed progressed "
         "progression recurredprogressed metastasis",
         False: "censored censor noevent alive living ned diseasefree norecurrence norelapse "
         "noprogression nometastasis notrecurred progressionfree relapsefree recurrencefree "
         "aliveordeadtumorfree losttofollowup lost ltfu lfu",
-    }.items()
-    for word in words.split()
-}
+    }
+)
 _ALIVE = r"\b(?:alive|living|survived|survivor|ned|awd)\b"
 _DEAD = r"\b(?:dead|died|death|deceased|expired|dod|dwd|doo?c|[nt]rm)\b"
 _OF_DISEASE = r"disease|cancer|tumou?r|oma\b|\bdod\b"

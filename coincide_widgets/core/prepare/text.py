@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute
+
+T = TypeVar("T")
 
 MISSING = frozenset(
     ["", "-", "--", "---", "'--", ".", "?", "na", "n/a", "n.a.", "nan", "null", "<na>"]
@@ -71,6 +73,11 @@ def as_list(values: Any) -> list[Any]:
 def words_of(name: object) -> list[str]:
     """The lower-case words of a column name, however they are joined."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", str(name)).lower())
+
+
+def by_word(words: Mapping[T, str]) -> dict[str, T]:
+    """Each word's meaning, from each meaning's words with spaces between them."""
+    return {word: meaning for meaning, own in words.items() for word in own.split()}
 
 
 def key_of(name: object) -> str:

@@ -15,11 +15,11 @@ from ...core.prepare.text import as_text, key_of, some
 from ..files import PathLike, reading
 from ..formats.detection import identify, read_clinical
 
-Source: TypeAlias = PathLike | pd.DataFrame
+Table: TypeAlias = PathLike | pd.DataFrame
 
 
 def given_tables(
-    sources: Sequence[Source], samples: pd.Index, decimal: str | None, notes: list[str]
+    sources: Sequence[Table], samples: pd.Index, decimal: str | None, notes: list[str]
 ) -> list[pd.DataFrame]:
     """The tables that are known to be this study's."""
     tables = []
@@ -40,9 +40,9 @@ def given_tables(
     return tables
 
 
-def _with_follow_up(sources: Sequence[Source], notes: list[str]) -> list[Source]:
+def _with_follow_up(sources: Sequence[Table], notes: list[str]) -> list[Table]:
     """The GDC keeps the latest visits in a file beside ``clinical.tsv``. A folder means both."""
-    found: list[Source] = []
+    found: list[Table] = []
     for source in sources:
         if not isinstance(source, pd.DataFrame):
             with reading(source) as path:

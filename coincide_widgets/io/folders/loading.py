@@ -14,7 +14,7 @@ from ...core.data.collection import Collection
 from ...core.data.splitting import named_parts
 from ...core.data.study import Study
 from ...core.errors import InputError
-from ...core.prepare.text import some
+from ...core.prepare.text import as_list, some
 from ...core.runtime.memory import release_freed
 from ...core.runtime.progress import stage
 from ..calls import call_text
@@ -64,13 +64,6 @@ def options_given(arguments: Mapping[str, Any]) -> dict[str, Any]:
         for key, default in _defaults().items()
         if type(arguments[key]) is not type(default) or arguments[key] != default
     }
-
-
-def _check_options(options: Options) -> None:
-    if unknown := set(options) - set(_defaults()):
-        raise InputError(
-            f"There is no option {some(unknown)}. Choose from {some(sorted(_defaults()), 20)}."
-        )
 
 
 def read_files(files: StudyFiles, settings: Options) -> dict[str, RawStudy]:
@@ -227,17 +220,13 @@ def load(
     ['A', 'B']
     """
     shared = options_given(locals())
-    only = listed(only)
+    only = None if only is None else as_list(only)
     with opened(folder, namesakes=True) as contents:
         studies = read_contents(contents, str(folder), only, options or {}, shared, study_key)
     source = call_text(
         "cw.load", folder, only=only, study_key=study_key, options=options or None, **shared
     )
     return Collection(studies, source=source, notes=contents.notes)
-
-
-def listed(names: Iterable[str] | None) -> list[str] | None:
-    return None if names is None else [names] if isinstance(names, str) else list(names)
 
 
 def read_contents(
@@ -249,8 +238,9 @@ def read_contents(
     study_key: str | None = None,
 ) -> list[Study]:
     """The prepared studies of a scanned folder."""
-    for settings in (shared, *options.values()):
-        _check_options(settings)
+    known = sorted(_defaults())
+    if unknown := [key for own in options.values() for key in own if key not in known]:
+        raise InputError(f"There is no option {some(unknown)}. Choose from {some(known, 20)}.")
     shared = {**shared, "hgnc": symbols_from(shared.get("hgnc", contents.hgnc))}
     names = [files.name for files in contents.studies]
     # Only opening an R or SOFT file shows the names of the studies in it.

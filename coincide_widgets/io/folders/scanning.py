@@ -11,7 +11,7 @@ from ...core.errors import InputError
 from ...core.prepare.columns import named_statistics
 from ...core.prepare.endpoints import find_endpoints
 from ...core.prepare.headings import is_endpoint_name
-from ...core.prepare.layout import has_genes, is_annotation, samples_axis, split_annotation
+from ...core.prepare.layout import has_genes, samples_axis, split_annotation, unannotated
 from ...core.prepare.long_tables import long_columns
 from ...core.prepare.text import as_text, key_of, numbers_in, some
 from ..files import extension, read_bytes, reading, stem
@@ -91,12 +91,8 @@ def matrix_of(path: Path) -> Path:
 def with_namesakes(study: StudyFiles) -> StudyFiles:
     """A lone matrix, with the tables beside it that carry its name."""
     for path, role in _namesakes(study.matrix[0]).items():
-        if role == "platform":
-            study.platforms.setdefault("", path)
-        elif role == "clinical" and _role(path) == "clinical":
-            study.clinical.append(path)
-        elif role not in ("", "matrix", "clinical"):
-            study.tables.setdefault(role, path)
+        if role not in ("", "matrix") and (role != "clinical" or _role(path) == "clinical"):
+            study.attach(role, path)
     return study
 
 
@@ -154,7 +150,7 @@ def _table_role(path: Path) -> str:
         return "matrix"
     table = distinct_columns(start).head(200)
     rows = as_text(table.iloc[:, 0]).rename(table.columns[0])
-    names = as_text(name for name in table.columns[1:] if not is_annotation(name))
+    names = unannotated(table.columns[1:])
     axis = samples_axis(rows, names, set())[0] if len(names) else ""
     if are_transcripts(rows) and table.shape[1] < 5 and split_annotation(table, [])[0].empty:
         return "tx2gene"
@@ -340,12 +336,7 @@ def _group(folder: Path, roles: dict[str, list[Path]]) -> list[StudyFiles]:
                 if len(studies) > 1 or len(roles[role]) > 1:
                     continue
             for study in named:
-                if role in ("clinical", "cls"):
-                    study.clinical.append(path)
-                elif role == "platform":
-                    study.platforms.setdefault("", path)
-                else:
-                    study.tables.setdefault(role, path)
+                study.attach(role, path)
             if not named:
                 (strays if role == "clinical" else roles["unclaimed"]).append(path)
     roles["clinical"] = strays

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -18,7 +18,13 @@ from ...core.errors import InputError, naming
 from ...core.prepare.endpoints import find_endpoints
 from ...core.prepare.frames import known_samples
 from ...core.prepare.genes import identifier_kind
-from ...core.prepare.layout import has_genes, is_annotation, samples_axis, split_annotation
+from ...core.prepare.layout import (
+    has_genes,
+    is_annotation,
+    samples_axis,
+    split_annotation,
+    unannotated,
+)
 from ...core.prepare.measures import best_measure, names_measure
 from ...core.prepare.rows import split_rows
 from ...core.prepare.scale import LARGEST_LOG
@@ -39,9 +45,8 @@ from ..formats.quantifiers import (
 )
 from ..formats.raw import RawStudy
 from ..formats.tables import distinct_columns, read_matrix
-from .clinical import given_tables, nearby_tables, patients_in
+from .clinical import Table, given_tables, nearby_tables, patients_in
 
-Table: TypeAlias = PathLike | pd.DataFrame
 # More unrecognised names than this across a shorter table are likelier genes than samples.
 _MANY_SAMPLES = 300
 _ACCESSION = r"TCGA|TARGET|GSM\d|[SED]RR\d"
@@ -99,6 +104,15 @@ class StudyFiles:
     def label(self) -> str:
         """The name that may tell its measure."""
         return stem(self.matrix[0])
+
+    def attach(self, role: str, path: Path) -> None:
+        """Add a file that goes with the matrix. Only clinical tables may be several."""
+        if role in ("clinical", "cls"):
+            self.clinical.append(path)
+        elif role == "platform":
+            self.platforms.setdefault("", path)
+        else:
+            self.tables.setdefault(role, path)
 
     def read(
         self,
@@ -172,7 +186,9 @@ class StudyFiles:
             if len(names := column_names(self.matrix[0])):
                 return names
             parts = self.read().values()
-            names = (min(_sample_names(raw), raw.expression.index, key=len) for raw in parts)
+            names = (
+                min(unannotated(raw.expression), raw.expression.index, key=len) for raw in parts
+            )
             return as_text(chain.from_iterable(names))
         return as_text([])
 
@@ -282,7 +298,7 @@ def _clinical_tables(
     decimal: str | None,
     notes: list[str],
 ) -> list[pd.DataFrame]:
-    samples = _sample_names(raw)
+    samples = unannotated(raw.expression)
     sources = files.clinical if given is None else given
     sources = sources if isinstance(sources, list | tuple) else [sources]
     tables = given_tables(sources, samples, decimal, notes)
@@ -298,10 +314,6 @@ def _clinical_tables(
             )
             notes.append(Note(text, "no clinical data"))
     return tables if raw.clinical is None else [*tables, raw.clinical]
-
-
-def _sample_names(raw: RawStudy) -> pd.Index:
-    return as_text(name for name in raw.expression.columns if not is_annotation(name))
 
 
 def _genes(

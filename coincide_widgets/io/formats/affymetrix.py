@@ -143,9 +143,8 @@ def parse_cdf(data: bytes, name: str) -> Layout:
     probes = layout.probes
     if probes.empty:
         raise InputError("It has no expression probe sets. Give an expression array's CDF.")
-    if not probes["x"].between(0, layout.shape[1] - 1).all() or not (
-        probes["y"].between(0, layout.shape[0] - 1).all()
-    ):
+    places = probes[["y", "x"]].to_numpy()
+    if ((places < 0) | (places >= layout.shape)).any():
         raise InputError("It places probes outside its chip, so it is damaged. Download it again.")
     names = probes["probe_set"] + ":" + probes["x"].astype(str) + ":" + probes["y"].astype(str)
     probes.index = pd.Index(names, name="probe")

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import filterfalse, islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -77,19 +78,19 @@ def find_separator(lines: Sequence[str]) -> str:
     return ""
 
 
-def read_grid(lines: Sequence[str], separator: str, width: int) -> np.ndarray:
-    """The first ``width`` cells of each line as text. Short lines are padded."""
-    with parsing("a table"):
-        grid = pd.read_csv(
-            io.StringIO("\n".join([separator.join("x" * width), *lines])),
-            sep=r"\s+" if separator == " " else separator,
-            usecols=range(width),
-            index_col=False,
-            dtype=object,
-            na_filter=False,
-            skipinitialspace=True,
+def read_cells(text: str, what: str, sep: str = "\t", **options: Any) -> pd.DataFrame:
+    """A table with every cell as text, however it looks. The options are those of ``read_csv``."""
+    with parsing(what):
+        return pd.read_csv(
+            io.StringIO(text), sep=sep, index_col=False, dtype=object, na_filter=False, **options
         )
-    return grid.to_numpy()
+
+
+def _grid(lines: Sequence[str], separator: str, width: int) -> np.ndarray:
+    """The first ``width`` cells of each line as text. Short lines are padded."""
+    text = "\n".join([separator.join("x" * width), *lines])
+    sep = r"\s+" if separator == " " else separator
+    return read_cells(text, "a table", sep, usecols=range(width), skipinitialspace=True).to_numpy()
 
 
 def parse_table(
@@ -131,7 +132,7 @@ def parse_table(
             if table is not None:
                 return table
     lines = _checked_widths(lines, header, separator, notes)
-    grid = np.vstack([np.array(header, dtype=object), read_grid(lines, separator, len(header))])
+    grid = np.vstack([np.array(header, dtype=object), _grid(lines, separator, len(header))])
     return table_in_grid(grid, notes, separator=separator, decimal=decimal)
 
 

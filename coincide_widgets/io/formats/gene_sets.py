@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import zip_longest
 
 from ...core.data.gene_sets import GeneSets
 from ...core.errors import InputError
@@ -77,31 +78,27 @@ def _read_sets(path: PathLike, layout: str) -> NotedGeneSets:
         set_column = next((at for at, key in enumerate(keys) if key in _SET_HEADINGS), None)
         genes = [at for at, key in enumerate(keys) if is_heading(key) or key == "target"]
         genes = [at for at in genes if at != set_column and keys[at] != "description"]
-        if (
-            keys[1:2] == ["description"]
-            and keys[0] in (*_SET_HEADINGS, "name")
-            and genes[-1:] == [2]
-        ):
-            listed = [(row[0], re.split(r"[\s,;]+", " ".join(row[2:]))) for row in rows[1:]]
-            return _collect(listed, notes, merge=True)
+        described = keys[1:2] == ["description"] and keys[0] in (*_SET_HEADINGS, "name")
+        if described and genes[-1:] == [2]:
+            return _collect(_listed(rows[1:], 0, slice(2, None)), notes, merge=True)
         if set_column is not None and genes:
             at = next((at for at in genes if "symbol" in keys[at]), genes[0])
             rows = [row for row in rows[1:] if len(row) > max(at, set_column)]
             # Genes may run on past the last heading.
             end = at + 1 if any(keys[at + 1 :]) else None
-            listed = [
-                (row[set_column], re.split(r"[\s,;]+", " ".join(row[at:end]))) for row in rows
-            ]
-            return _collect(listed, notes, merge=True)
+            return _collect(_listed(rows, set_column, slice(at, end)), notes, merge=True)
         _check_not_data(rows)
         if layout == "auto":
             layout = extension(file) if extension(file) in ("gmt", "gmx") else _layout(rows)
         if layout == "gmx":
-            width = max(map(len, rows))
-            rows = [list(c) for c in zip(*(r + [""] * (width - len(r)) for r in rows), strict=True)]
+            rows = [list(column) for column in zip_longest(*rows, fillvalue="")]
         sets = _collect(_without_descriptions(rows, notes), notes, merge=False)
         sets.titles = _titles(rows, sets)
         return sets
+
+
+def _listed(rows: list[list[str]], name: int, genes: slice) -> list[tuple[str, list[str]]]:
+    return [(row[name], re.split(r"[\s,;]+", " ".join(row[genes]))) for row in rows]
 
 
 def _titles(rows: list[list[str]], sets: GeneSets) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """GEO's series matrices, SOFT families and DataSets, and platform tables."""
 
 import csv
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,8 +11,7 @@ import pandas as pd
 from ...core.errors import InputError
 from ...core.prepare.layout import column_named
 from ...core.prepare.text import as_text, count, numbers_in, some
-from ..files import parsing
-from .delimited import lines_of, parse_table, split_line
+from .delimited import lines_of, parse_table, read_cells, split_line
 from .raw import RawStudy
 from .tables import labelled
 
@@ -136,17 +134,8 @@ def _entities(text: str) -> Iterator[_Entity]:
 
 def _soft_table(text: str) -> pd.DataFrame:
     """SOFT tables quote nothing, and leave off the empty cells at the end of a row."""
-    with parsing("a SOFT table"):
-        width = text.partition("\n")[0].count("\t") + 1
-        return pd.read_csv(
-            io.StringIO(text),
-            sep="\t",
-            usecols=range(width),
-            index_col=False,
-            dtype=object,
-            na_filter=False,
-            quoting=csv.QUOTE_NONE,
-        )
+    width = text.partition("\n")[0].count("\t") + 1
+    return read_cells(text, "a SOFT table", usecols=range(width), quoting=csv.QUOTE_NONE)
 
 
 def soft_platform(text: str, accession: str = "") -> pd.DataFrame:

@@ -1,14 +1,13 @@
 """Mutation Annotation Format, as genes × samples."""
 
 import csv
-import io
 
 import pandas as pd
 
 from ...core.errors import InputError
 from ...core.prepare.text import count, matches
-from ..files import PathLike, parsing, read_text, reading
-from .delimited import lines_of
+from ..files import PathLike, read_text, reading
+from .delimited import lines_of, read_cells
 
 # The classes that leave the protein as it was, and the calls that a second look took back.
 _SILENT = r"(?i)^(?:silent|synonymous|intron|intergenic|igr|[35].?(?:utr|flank|_prime_utr))|rna$"
@@ -19,17 +18,10 @@ _NEEDED = ["Hugo_Symbol", "Tumor_Sample_Barcode"]
 def read_maf(path: PathLike, columns: list[str] | None = None) -> pd.DataFrame:
     """A MAF's rows as text, with all its columns or those of ``columns`` that it has."""
     with reading(path) as file:
-        lines = [line for line in lines_of(read_text(file)) if not line.startswith("#")]
-        with parsing("a MAF"):
-            table = pd.read_csv(
-                io.StringIO("\n".join(lines)),
-                sep="\t",
-                usecols=lambda name: columns is None or name in columns,
-                index_col=False,
-                dtype=object,
-                na_filter=False,
-                quoting=csv.QUOTE_MINIMAL if lines[0].startswith('"') else csv.QUOTE_NONE,
-            )
+        text = "\n".join(line for line in lines_of(read_text(file)) if not line.startswith("#"))
+        quoting = csv.QUOTE_MINIMAL if text.startswith('"') else csv.QUOTE_NONE
+        wanted = None if columns is None else lambda name: name in columns
+        table = read_cells(text, "a MAF", usecols=wanted, quoting=quoting)
         if not set(_NEEDED) <= set(table):
             raise InputError(f"A MAF needs the columns {' and '.join(_NEEDED)}. Add them.")
         if (table["Tumor_Sample_Barcode"] == "").any():

@@ -126,18 +126,15 @@ def labelled(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     if table.empty:
         raise InputError("It has no values beside its names. Check that it is a matrix.")
     # TCGA's files name the unit under every sample.
-    unit, *more = set(as_text(table.iloc[0]))
+    second = as_text(table.iloc[0])
+    unit, *more = set(second)
     worded = re.match("[A-Za-z]{4}", unit) and unit.lower() not in UNKNOWN
     if worded and not more and min(table.shape) > 1:
         notes.append(f"Skipped a second header row ({unit}).")
         return table.iloc[1:]
     # Where a sample has several columns, that row tells them apart.
-    second = as_text(table.iloc[0])
-    if (
-        table.columns.has_duplicates
-        and len(table) > 1
-        and second.map(measure_rank).notna().sum() > len(second) / 2
-    ):
+    repeats = table.columns.has_duplicates and len(table) > 1
+    if repeats and second.map(measure_rank).notna().sum() > len(second) / 2:
         names = [m if is_annotation(m) else f"{n} {m}" for n, m in zip(table, second, strict=True)]
         return table.iloc[1:].set_axis(names, axis=1)
     return table

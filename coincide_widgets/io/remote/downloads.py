@@ -5,7 +5,7 @@ import math
 import os
 import time
 from collections.abc import Callable
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -120,17 +120,10 @@ def _is_whole(path: Path) -> None:
         read_bytes(path)
 
 
-def _user_agent() -> str:
-    try:
-        return f"coincide_widgets/{version('coincide_widgets')}"
-    except PackageNotFoundError:
-        return "coincide_widgets"
-
-
 def _transfer(url: str, file: Path, label: str, last: bool) -> None:
     import requests
 
-    headers = {"User-Agent": _user_agent()}
+    headers = {"User-Agent": f"coincide_widgets/{version('coincide_widgets')}"}
     with requests.get(url, headers=headers, stream=True, timeout=30) as response:
         if not response.ok:
             _refused(response, last)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from ...core.data.notes import Note, advising
@@ -35,11 +36,9 @@ def geo_files(accession: str, only: list[str] | None, own_genes: Callable[[str],
     unnamed = all(own_genes(name_and_role(path)[0]) for path in empty)
     counted = _counted(accession, empty, folder, unnamed) if empty else {}
     contents.studies += counted.values()
-    for path in (path for path in empty if path not in counted):
-        name = name_and_role(path)[0]
-        if contents.studies:
-            text = f"Left out {name}: it has no values, and NCBI has computed no counts for it."
-            contents.notes.append(Note(text, "study left out", study=name))
+    for name in (name_and_role(p)[0] for p in empty if contents.studies and p not in counted):
+        text = f"Left out {name}: it has no values, and NCBI has computed no counts for it."
+        contents.notes.append(Note(text, "study left out", study=name))
     # Reading a series with no values is refused, with its supplementary files listed.
     contents.studies = contents.studies or [StudyFiles(name_and_role(p)[0], [p]) for p in empty]
     return contents
@@ -131,11 +130,9 @@ def _asked_for(matrices: list[Path], only: list[str] | None) -> list[Path]:
 def _platform(accession: str) -> Path:
     table, check = cache_folder() / "geo" / f"{accession}.soft", of_format("platform", "soft")
     if not table.exists():
-        try:
+        with suppress(NotOnServer):
             address = f"{addresses.geo_folder(accession)}/annot/{accession}.annot.gz"
             return download(address, "geo", check=check)
-        except NotOnServer:
-            pass
     # GEO annotates only the common platforms; the rest have their submitter's table.
     return download(addresses.GEO_TABLE.format(accession), "geo", table.name, check=_whole_table)
 

@@ -12,11 +12,11 @@ from ...core.data.collection import Collection
 from ...core.data.notes import Note
 from ...core.data.study import Study
 from ...core.errors import InputError
-from ...core.prepare.text import some
+from ...core.prepare.text import as_list, some
 from ..calls import call_text
 from ..files import PathLike, read_bytes, read_text
 from ..folders.archives import DamagedArchive, unpack
-from ..folders.loading import Options, innermost, listed, options_given, read_contents
+from ..folders.loading import Options, innermost, options_given, read_contents
 from ..folders.scanning import Contents, scan
 from ..folders.studies import StudyFiles, Table, is_accession
 from ..formats.gene_sets import NotedGeneSets, read_gene_sets
@@ -78,7 +78,7 @@ def fetch(
     ['GSE9891', 'TCGA']
     """
     shared = options_given(locals())
-    key, only = str(name).strip().lower(), listed(only)
+    key, only = str(name).strip().lower(), None if only is None else as_list(only)
     if key in addresses.GENE_SETS:
         sets = read_gene_sets(download(addresses.GENE_SETS[key], "gene-sets", check=_gene_sets))
         sets.source, sets.notes = call_text("cw.fetch", key), (*sets.notes, _terms(key))
