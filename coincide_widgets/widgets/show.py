@@ -5,7 +5,9 @@ import traitlets
 from bokeh.models import LayoutDOM
 
 from ..core.errors import InputError
-from .render.encoding import BOKEH, figure_json, table_columns
+from .render.encoding import BOKEH
+from .render.form import Form
+from .state.memory import Memory
 from .transport.assets import bokeh_library
 from .transport.host import Host, synced
 from .transport.packing import pack
@@ -30,17 +32,15 @@ def show(*items: LayoutDOM | pd.DataFrame) -> Exhibit:
     >>> cw.show(cw.plots.cancer_map(atlas), atlas.points)
     A coincide figure or table...
     """
-    blocks = []
+    page: Form[Exhibit] = Form({}, Memory())
     for number, item in enumerate(items, start=1):
         if isinstance(item, pd.DataFrame):
             flat = item if isinstance(item.index, pd.RangeIndex) else item.reset_index()
-            blocks.append(
-                {"kind": "table", "key": f"table{number}", "columns": table_columns(flat)}
-            )
+            page.table(flat, f"table{number}")
         elif isinstance(item, LayoutDOM):
-            blocks.append({"kind": "figure", "key": f"figure{number}", "item": figure_json(item)})
+            page.figure(item, f"figure{number}")
         else:
             raise InputError(
                 f"show takes figures from cw.plots and DataFrames, not a {type(item).__name__}."
             )
-    return Exhibit(_library=bokeh_library(), _page=pack({"tab": "exhibit", "blocks": blocks}))
+    return Exhibit(_library=bokeh_library(), _page=pack({"tab": "exhibit", "blocks": page.blocks}))

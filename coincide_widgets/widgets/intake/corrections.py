@@ -13,7 +13,7 @@ from ...core.errors import InputError
 from ...core.prepare.endpoints import MONTHS_IN, Endpoint, choose_endpoints, status_reading
 from ...core.prepare.statuses import meanings_of, status_values
 from ...core.prepare.text import as_text, some
-from ..render.form import Form
+from ..render.form import Form, Options
 from .desk import Desk
 from .found import UNKNOWN
 from .reading import Entry
@@ -39,9 +39,10 @@ def reading(page: Form[Any], desk: Desk) -> None:
         present = next(
             (words for words, value in values.items() if value == options.get(key)), None
         )
+        as_found = UNKNOWN if found[key] == UNKNOWN else f"found: {found[key]}"
         page.choice(
             key,
-            {words: words for words in values} | {"as found": _as_found(found[key])},
+            [("as found", as_found), *choices],
             present,
             label=label,
             on_change=lambda _, words: desk.correct(entry.name, key, values[words]),
@@ -74,13 +75,9 @@ def reading(page: Form[Any], desk: Desk) -> None:
     option("cdf", "CDF file", files)
     typed("sheet", "Sheet")
     typed("measure", "Measure")
-    page.text(with_controls(entry.error), "warning")
+    page.warn(with_controls(entry.error))
     for note in notes:
-        page.text(with_controls(note), "note")
-
-
-def _as_found(words: str) -> str:
-    return words if words == UNKNOWN else f"found: {words}"
+        page.note(with_controls(note))
 
 
 def endpoints(page: Form[Any], desk: Desk) -> None:
@@ -106,7 +103,7 @@ def endpoints(page: Form[Any], desk: Desk) -> None:
             desk.correct(entry.name, "endpoints", {**latest, name: fields})
 
     def field(key: str, label: str, none: str, values: list[str]) -> None:
-        options = {"": none} | {value: value for value in values}
+        options: Options = [("", none), *values]
         present = getattr(endpoint, key)
         page.choice(key, options, present, label=label, on_change=lambda _, v: change(key, v))
 
@@ -132,7 +129,7 @@ def endpoints(page: Form[Any], desk: Desk) -> None:
             label="Event values",
             on_change=lambda _, v: change("events", v),
         )
-    page.text(with_controls(entry.error), "warning")
+    page.warn(with_controls(entry.error))
     if entry.study is not None and name in entry.study.outcomes:
         outcome = entry.study.outcomes[name]
         figures = {"Patients": len(outcome), "Events": outcome["event"].sum()}
@@ -198,11 +195,9 @@ def samples(page: Form[Any], desk: Desk) -> None:
     listing = {column: [value or _MISSING for value in sizes.index], "count ": sizes.to_numpy()}
     ticked = [value or _MISSING for value in excluded.get(column, [])]
     page.checklist(pd.DataFrame(listing), f"{column} of {entry.name}", ticked, on_tick=leave_out)
-    page.text(with_controls(entry.error), "warning")
+    page.warn(with_controls(entry.error))
     also = [other for other in excluded if other != column]
-    page.text(
-        f"Ticked rows are left out{'; so are some by ' + some(also) if also else ''}.", "note"
-    )
+    page.note(f"Ticked rows are left out{'; so are some by ' + some(also) if also else ''}.")
 
 
 def _shown(page: Form[Any], desk: Desk) -> Entry:

@@ -51,7 +51,7 @@ def extras(page: Form[Any], desk: Desk) -> None:
 def studies(page: Form[Any], desk: Desk) -> None:
     found = desk.reading
     for words, answers in desk.questions[:1]:
-        page.text(words, "warning")
+        page.warn(words)
         for at, label in enumerate(answers):
             answer = partial(Desk.answer, label=label)
             page.button(f"answer {label}", label=label, primary=not at, on_click=answer)
@@ -69,18 +69,18 @@ def studies(page: Form[Any], desk: Desk) -> None:
         forget = partial(Desk.remove, place=place)
         page.button(f"remove {place}", label=f"× {place}", primary=False, on_click=forget)
     if not found.entries:
-        page.text("No expression data yet. Add a matrix." if desk.sources else "", "warning")
+        page.warn("No expression data yet. Add a matrix." if desk.sources else "")
         page.text(_INTRODUCTION, "empty")
     elif found.studies is None:
-        page.text("No study is ready. Tick one, or click it to correct it.", "warning")
+        page.warn("No study is ready. Tick one, or click it to correct it.")
     page.text(found.sizes)
     for entry in found.entries.values():
-        page.text(entry.error and with_controls(entry.error), "warning")
+        page.warn(entry.error and with_controls(entry.error))
     for warning in found.warnings:
-        page.text(with_controls(warning), "warning")
+        page.warn(with_controls(warning))
     sets = desk.gene_sets
     set_notes = [f"{count(len(sets), 'gene set')}.", *getattr(sets, "notes", ())] if sets else []
-    page.text(" ".join([*map(with_controls, found.notes), *set_notes]), "note")
+    page.note(*map(with_controls, found.notes), *set_notes)
 
 
 def _line(entry: Entry, genes_in_others: int | None) -> dict[str, str]:
@@ -107,7 +107,7 @@ def browse(page: Form[Any], desk: Desk) -> None:
         paths = [path for path in folder.iterdir() if not path.name.startswith(".")]
     except OSError as error:
         paths = []
-        page.text(f"{folder} cannot be listed ({error.strerror}).", "warning")
+        page.warn(f"{folder} cannot be listed ({error.strerror}).")
     names = [f"{path.name}/" if path.is_dir() else path.name for path in paths]
     names.sort(key=lambda name: (not name.endswith("/"), name.lower()))
 
@@ -120,7 +120,7 @@ def browse(page: Form[Any], desk: Desk) -> None:
 
     listing = pd.DataFrame({"name": [_UP, *names[:_MOST_LISTED]]})
     page.table(listing, "files", pick="name", on_pick=choose)
-    page.text(f"In {folder.resolve()}. Click a folder or a file, then press Read.", "note")
+    page.note(f"In {folder.resolve()}. Click a folder or a file, then press Read.")
 
 
 def code(page: Form[Any], desk: Desk) -> None:

@@ -1,25 +1,23 @@
 """Text, tables, figures and controls, as the blocks that static/page.js draws."""
 
 from base64 import b64encode
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import pandas as pd
+from bokeh.models import LayoutDOM
 
 from ...analysis.printing import Drawing, as_file
 from ...core.errors import InputError
 from ..state.memory import Memory
 from .encoding import figure_json, table_columns
 
-if TYPE_CHECKING:
-    from bokeh.models import LayoutDOM
-
 T = TypeVar("T")
 Owner = TypeVar("Owner")
 Action = Callable[[Owner, Any], object]
-Options = Sequence[str] | Mapping[str, str]
+Options = Iterable[str | tuple[str, str]] | Mapping[str, str]
 _PIXELS_AN_INCH, _PICTURE_DPI = 125, 200  # on the page, and enough for a dense screen
 _REPORT_ROWS = 2000  # keeps a report small enough to email
 
@@ -62,6 +60,12 @@ class Form(Generic[Owner]):
         if words:
             self.blocks.append({"kind": "text", "text": words, "tone": tone})
 
+    def note(self, *sentences: str) -> None:
+        self.text(" ".join(sentences), "note")
+
+    def warn(self, *sentences: str) -> None:
+        self.text(" ".join(sentences), "warning")
+
     def answer(self, words: str) -> None:
         """The sentence that opens the view, wherever it was worked out. The first one stands."""
         if words and not self.answered:
@@ -99,7 +103,7 @@ class Form(Generic[Owner]):
         The download ends with the ``footnotes``, and is called ``file`` if that is given.
         """
         if self.offline and len(frame) > _REPORT_ROWS:
-            self.text(f"The first {_REPORT_ROWS:,} of {len(frame):,} rows.", "note")
+            self.note(f"The first {_REPORT_ROWS:,} of {len(frame):,} rows.")
             frame = frame.head(_REPORT_ROWS)
         self._listen(name, on_pick)
         picked, pick = self.picked(name), None if self.offline else pick
@@ -129,7 +133,7 @@ class Form(Generic[Owner]):
 
     def figure(
         self,
-        plot: "LayoutDOM",
+        plot: LayoutDOM,
         name: str,
         *,
         pick: str | None = None,
@@ -168,7 +172,7 @@ class Form(Generic[Owner]):
         label: str = "",
         on_change: Action[Owner] | None = None,
     ) -> str:
-        """A drop-down of values, or of a mapping from value to wording."""
+        """A drop-down of values. A pair, or an item of a mapping, is a value and its wording."""
         pairs = _pairs(options)
         if not pairs:
             raise InputError(f"There is nothing to choose from under “{label or key}”.")
@@ -256,12 +260,10 @@ class Form(Generic[Owner]):
         self._listen(key, lambda owner, _: on_click(owner))
         self._control("button", key, label, None, enabled=enabled, primary=primary)
 
-    def download(
-        self, key: str, name: str, write: Callable[[Owner, Path], object], *, label: str = ""
-    ) -> None:
+    def download(self, key: str, name: str, write: Callable[[Owner, Path], object]) -> None:
         """A button that has the browser save what ``write`` puts at a path, as ``name``."""
         self._memory.files[key] = name, write
-        self._control("download", key, label, None)
+        self._control("download", key, "", None)
 
     def _listen(self, key: str, action: Action[Owner] | None) -> None:
         if action is not None:
@@ -281,4 +283,5 @@ class Form(Generic[Owner]):
 
 
 def _pairs(options: Options) -> dict[str, str]:
-    return dict(options) if isinstance(options, Mapping) else {value: value for value in options}
+    listed = options.items() if isinstance(options, Mapping) else options
+    return dict(each if isinstance(each, tuple) else (each, each) for each in listed)

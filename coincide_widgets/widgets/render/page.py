@@ -24,8 +24,21 @@ def _run_at_once(key: str, run: Run) -> None:
     run.finish(run.work())
 
 
+def _needed(name: str) -> Any:
+    """A field of the analysis. If it is absent, reading it ends the section with the reason."""
+    return property(lambda page: page.reading(name).need(name))
+
+
 class Page(Form[Workbench]):
     """The view runs again whenever something that it read here changes."""
+
+    subtypes: Subtypes = _needed("subtypes")
+    atlas: Atlas = _needed("atlas")
+    gene_sets: Sets = _needed("gene_sets")
+    scores: SetScores = _needed("scores")
+    selection: np.ndarray = _needed("selection")
+    groups: Mapping[str, np.ndarray] = _needed("groups")
+    endpoint: str = _needed("endpoint")
 
     def __init__(
         self,
@@ -48,23 +61,17 @@ class Page(Form[Workbench]):
 
     def has(self, name: str) -> bool:
         """Whether the property ``name`` can be read now."""
-        self._memory.reads.add(name)
-        return getattr(self._state, name) is not None
+        return getattr(self.reading(name), name) is not None
 
     def input_of(self, tab: str, key: str) -> Any:
         """The value of a control in any view, or None if it was never set."""
         self._memory.tabs_read.add(tab)
         return self._all_inputs.get(tab, {}).get(key)
 
-    def _need(self, name: str) -> Any:
-        self._memory.reads.add(name)
-        return self._state.need(name)
-
     @property
     def state(self) -> Analysis:
         """Everything at once, for a view that follows every change."""
-        self._memory.reads.update(vars(self._state).keys() - {"missing", "tab", "cache"})
-        return self._state
+        return self.reading(*vars(self._state).keys() - {"missing", "tab", "cache"})
 
     def reading(self, *names: str) -> Analysis:
         """The analysis, for a function that reads only these of its fields."""
@@ -80,48 +87,16 @@ class Page(Form[Workbench]):
         return self._state.seed
 
     @property
-    def subtypes(self) -> Subtypes:
-        return self._need("subtypes")
-
-    @property
-    def atlas(self) -> Atlas:
-        return self._need("atlas")
-
-    @property
-    def gene_sets(self) -> Sets:
-        return self._need("gene_sets")
-
-    @property
-    def scores(self) -> SetScores:
-        return self._need("scores")
-
-    @property
-    def selection(self) -> np.ndarray:
-        return self._need("selection")
-
-    @property
-    def groups(self) -> Mapping[str, np.ndarray]:
-        return self._need("groups")
-
-    @property
-    def endpoint(self) -> str:
-        return self._need("endpoint")
-
-    @property
     def horizon(self) -> float | None:
-        return self._state.horizon if self.has("horizon") else None
+        return self.reading("horizon").horizon
 
     def cached(self, function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
         """``function(*args, **kwargs)``, remembered, so that a click does not repeat slow work."""
         return self._state.cache.call(function, *args, **kwargs)
 
-    def holds(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> bool:
-        """Whether `cached` has this answer already."""
-        return self._state.cache.holds(function, *args, **kwargs)
-
     def slowly(self, words: str, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
         """As `cached`, but what is drawn so far shows meanwhile, ending with these ``words``."""
-        if not self.holds(function, *args, **kwargs):
+        if not self._state.cache.holds(function, *args, **kwargs):
             self._show_so_far(words)
         return self.cached(function, *args, **kwargs)
 
@@ -146,5 +121,5 @@ class Page(Form[Workbench]):
         self._control("button", key, label, None, enabled=idle, primary=True)
         if run is None:
             return None
-        self.text(run.fault if run.done else "Running…", "note")
+        self.note(run.fault if run.done else "Running…")
         return run.result

@@ -5,65 +5,48 @@ from typing import Any
 
 from ..render.page import Page
 
-# A view's key is its module's name and its value of `Explorer.tab`.
-SECTIONS = {
+# By section. A view's key is its module's name and its value of `Explorer.tab`. It has a title,
+# and the question that it opens with for as long as it has no answer.
+_VIEWS = {
     "Biology": {
-        "enrichment": "Enrichment",
-        "markers": "Markers",
-        "programs": "Programs",
-        "heatmap": "Heatmap",
-        "gsea": "GSEA",
+        "enrichment": ("Enrichment", "Which gene sets set the selected patients apart?"),
+        "markers": ("Markers", "Which genes mark each subtype?"),
+        "programs": ("Programs", "Which genes rise and fall together in several studies?"),
+        "heatmap": ("Heatmap", "How does each patient show her subtype?"),
+        "gsea": ("GSEA", "Do other tests find the same gene sets?"),
     },
     "Patients": {
-        "clinical": "Clinical",
-        "table_one": "Table 1",
-        "outcomes": "Outcomes",
-        "compare": "Compare",
+        "clinical": ("Clinical", "Which clinical features go with the groups?"),
+        "table_one": ("Table 1", "How do the groups' patients differ?"),
+        "outcomes": ("Outcomes", "Does survival differ between the groups?"),
+        "compare": ("Compare", "How does one group differ from another?"),
     },
     "Trust": {
-        "evidence": "Evidence",
-        "consensus": "Consensus",
-        "quality": "Map quality",
-        "baselines": "Concatenation",
-        "studies": "Studies",
+        "evidence": ("Evidence", "How far can the subtypes be trusted?"),
+        "consensus": ("Consensus", "What does one study find on its own?"),
+        "quality": ("Map quality", "Does the map show biology or batch?"),
+        "baselines": ("Concatenation", "What would joining all studies in one matrix find?"),
+        "studies": ("Studies", ""),
     },
     "New data": {
-        "placement": "New patients",
-        "validate": "Validate",
-        "matching": "Match maps",
+        "placement": ("New patients", "Which subtypes do new patients have?"),
+        "validate": ("Validate", "Do the subtypes hold in a cohort that did not shape them?"),
+        "matching": ("Match maps", "Do two maps have the same clusters?"),
     },
     "Share": {
-        "share": "Save and export",
-        "panel": "Gene panel",
+        "share": ("Save and export", ""),
+        "panel": ("Gene panel", "Which few genes are enough to call the subtypes?"),
     },
 }
+SECTIONS = {name: {tab: title for tab, (title, _) in own.items()} for name, own in _VIEWS.items()}
 TITLES = {tab: title for section in SECTIONS.values() for tab, title in section.items()}
-# What a view opens with for as long as it has no answer.
-QUESTIONS = {
-    "enrichment": "Which gene sets set the selected patients apart?",
-    "markers": "Which genes mark each subtype?",
-    "programs": "Which genes rise and fall together in several studies?",
-    "heatmap": "How does each patient show her subtype?",
-    "gsea": "Do other tests find the same gene sets?",
-    "clinical": "Which clinical features go with the groups?",
-    "table_one": "How do the groups' patients differ?",
-    "outcomes": "Does survival differ between the groups?",
-    "compare": "How does one group differ from another?",
-    "evidence": "How far can the subtypes be trusted?",
-    "consensus": "What does one study find on its own?",
-    "quality": "Does the map show biology or batch?",
-    "baselines": "What would joining all studies in one matrix find?",
-    "placement": "Which subtypes do new patients have?",
-    "validate": "Do the subtypes hold in a cohort that did not shape them?",
-    "panel": "Which few genes are enough to call the subtypes?",
-    "matching": "Do two maps have the same clusters?",
-}
+_QUESTIONS = {tab: asked for own in _VIEWS.values() for tab, (_, asked) in own.items() if asked}
 
 
 def draw(page: Page) -> dict[str, Any]:
     """The view's content, as the browser takes it."""
     with page.section():
         import_module(f".{page.tab}", __name__).draw(page)
-    if page.tab in QUESTIONS and not page.answered:
-        page.blocks.insert(0, {"kind": "text", "text": QUESTIONS[page.tab], "tone": "question"})
+    if page.tab in _QUESTIONS and not page.answered:
+        page.blocks.insert(0, {"kind": "text", "text": _QUESTIONS[page.tab], "tone": "question"})
     return {"tab": page.tab, "blocks": page.blocks}

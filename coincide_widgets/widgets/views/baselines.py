@@ -26,11 +26,11 @@ def draw(page: Page) -> None:
     with page.section("Centroid calls that each correction changes"):
         path = page.file("Centroids")
         if path is None:
-            page.text("Give a table of genes × classes, such as the PAM50 centroids.", "note")
+            page.note("Give a table of genes × classes, such as the PAM50 centroids.")
             return
         calls = centroid_calls(page.studies, read_matrix(path))
         page.table(calls.table.replace({"method": METHODS}), "changed_calls")
-        page.text(calls.headline(), "note")
+        page.note(calls.headline())
 
 
 def _join(studies: Collection, genes: list[str], seed: int) -> list[Concatenation]:
@@ -40,9 +40,7 @@ def _join(studies: Collection, genes: list[str], seed: int) -> list[Concatenatio
 def _draw_clusters(page: Page, results: list[Concatenation]) -> None:
     subtypes = page.subtypes
     most = min(result.consensus.max_k for result in results)
-    k = page.choice(
-        "Clusters", {"pac": "Chosen by PAC"} | {str(k): str(k) for k in range(2, most + 1)}
-    )
+    k = page.choice("Clusters", [("pac", "Chosen by PAC"), *map(str, range(2, most + 1))])
     splits = ["Study", "Subtype"] if len(page.studies) <= MAX_GROUPS else ["Subtype"]
     split = page.choice("Split by", splits)
     if k != "pac":
@@ -70,4 +68,4 @@ def _draw_clusters(page: Page, results: list[Concatenation]) -> None:
         "An NMI near 1 means that the clusters are just the studies. An adjusted Rand index (ARI) "
         "near 1 means that they match the subtypes, among the assigned patients."
     )
-    page.text(" ".join([reading, *notes]), "note")
+    page.note(reading, *notes)

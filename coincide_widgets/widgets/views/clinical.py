@@ -14,7 +14,7 @@ from ...core.prepare.text import some
 from ...plots import clinical as figures
 from ..render.page import Page
 from ..state.workbench import Workbench
-from .common import REST, own_groups
+from .common import REST, own_groups, setting
 
 _MARKED = "Made from expression"
 _READING = (
@@ -65,16 +65,10 @@ def choose_descriptive(page: Page) -> list[str]:
     """A control that marks columns as made from expression. All views that have it share it."""
     columns = page.cached(variables, page.studies)
     unmarked = [name for name, values in columns.items() if not from_expression(values)]
-
-    def keep(app: Workbench, names: list[str]) -> None:
-        app.set_input("clinical", _MARKED, names)
-
-    label = "Also made from expression"
-    return (
-        page.choices(_MARKED, unmarked, marked_as_descriptive(page), label=label, on_change=keep)
-        if unmarked
-        else []
-    )
+    if not unmarked:
+        return []
+    label, keep = "Also made from expression", setting("clinical", _MARKED)
+    return page.choices(_MARKED, unmarked, marked_as_descriptive(page), label=label, on_change=keep)
 
 
 def marked_as_descriptive(page: Page) -> list[str]:
@@ -98,11 +92,13 @@ def _make_up(page: Page, groups: Groups) -> None:
     page.figure(
         figures.make_up(result), "make_up", pick="cell", on_pick=partial(_select_cell, result)
     )
-    page.text(f"{result.headline()} Click a bar or a row to select its patients.", "note")
+    page.note(f"{result.headline()} Click a bar or a row to select its patients.")
     by_value = result.counts.T
     values = pd.DataFrame({"value": by_value.index, "all": by_value.sum(axis=1)}, by_value.index)
     table = values.join(by_value.rename(columns={name: f"{name} (group)" for name in values}))
-    page.table(table, "make_up_counts", pick="value", on_pick=partial(_select_value, result))
+    page.table(
+        table, "make_up_counts", pick="value", on_pick=lambda app, x: app.select(result.members(x))
+    )
 
 
 def _explain(page: Page) -> None:
@@ -118,7 +114,7 @@ def _explain(page: Page) -> None:
     picked = page.table(
         table[shown + hidden], "explanation", pick="feature", bars="effect", hidden=hidden
     )
-    page.text(_READING, "note")
+    page.note(_READING)
     _feature(page, result, picked or table["feature"].iloc[0], "feature_in_selection")
 
 
@@ -132,10 +128,8 @@ def _associations(page: Page, groups: Groups) -> None:
     clear = table[(table["fdr"] < SIGNIFICANT) & ~table["descriptive"]]
     page.answer(differing(clear["feature"].str.partition(" = ")[0] if len(clear) else ()))
     picked = page.figure(figures.association_heatmap(result), "associations", pick="feature")
-    page.text(
-        "Each group against all other patients. A dot marks an FDR under 5%. Click a row.", "note"
-    )
-    page.text(result.headline(), "note")
+    page.note("Each group against all other patients. A dot marks an FDR under 5%. Click a row.")
+    page.note(result.headline())
     if picked in set(table["feature"]):
         _feature(page, result, picked, "feature_by_group")
     if page.check("Show every test"):
@@ -156,12 +150,6 @@ def _drugs(page: Page, groups: Groups) -> None:
         _feature(page, page.cached(clinical.associations, page.studies, groups), drug, "drug")
 
 
-def _select_cell(result: clinical.Composition, app: Workbench, cell: str | None) -> None:
-    if cell:
-        group, level = map(int, cell.split())
-        app.select(result.members(result.levels[level], result.categories[group]))
-
-
-def _select_value(result: clinical.Composition, app: Workbench, value: str | None) -> None:
-    if value is not None:
-        app.select(result.members(value))
+def _select_cell(result: clinical.Composition, app: Workbench, cell: str) -> None:
+    group, level = map(int, cell.split())
+    app.select(result.members(result.levels[level], result.categories[group]))

@@ -1,4 +1,4 @@
-"""What several views share: two groups to compare, and tables of gene sets."""
+"""What several views share: two groups to compare, and tables of genes and of gene sets."""
 
 from typing import Any, NamedTuple
 
@@ -11,10 +11,12 @@ from ...core.data.palette import Selections, carried_colours
 from ...core.errors import InputError
 from ...core.prepare.text import count
 from ...core.subtypes.characterise.suggestions import readable
+from ..render.form import Action
 from ..render.page import Page
 from ..state.workbench import Workbench
 
 SELECTION, REST = "the selection", "the rest"
+GENE_COLUMNS = ["gene", "effect", "agree", "studies", "i2", "descriptive_fdr"]
 
 
 class Sides(NamedTuple):
@@ -24,6 +26,16 @@ class Sides(NamedTuple):
     outside: np.ndarray
 
 
+def setting(tab: str, key: str) -> Action[Workbench]:
+    """An action that passes its value to the control ``key`` of a view."""
+    return lambda app, value: app.set_input(tab, key, value)
+
+
+def colouring(kind: str) -> Action[Workbench]:
+    """An action that colours the map by the gene, set or program that was picked."""
+    return lambda app, name: app.colour(f"{kind}:{name}")
+
+
 def choose_sides(page: Page) -> Sides:
     """Two drop-downs of every group with a name. All views that have them show the same two."""
     known = _named_groups(page)
@@ -31,17 +43,15 @@ def choose_sides(page: Page) -> Sides:
         raise InputError(page.state.why_missing("selection"))
 
     def side(key: str, names: list[str]) -> str:
-        def keep(app: Workbench, name: str) -> None:
-            app.set_input("compare", key, name)
-
-        return page.choice(key, names, page.input_of("compare", key), on_change=keep)
+        chosen = page.input_of("compare", key)
+        return page.choice(key, names, chosen, on_change=setting("compare", key))
 
     first = side("Compare", list(known))
     second = side("with", [REST, *(name for name in known if name != first)])
     inside = known[first]
     outside = ~inside if second == REST else known[second]
     if shared := int((inside & outside & page.studies.counted).sum()):
-        page.text(f"In both groups, and so left out: {count(shared, 'patient')}.", "warning")
+        page.warn(f"In both groups, and so left out: {count(shared, 'patient')}.")
     return Sides(first, second, inside & ~outside, outside & ~inside)
 
 
@@ -91,10 +101,11 @@ def sets_in_words(page: Page, table: pd.DataFrame, effect: str, subject: str) ->
 
 def set_table(page: Page, table: pd.DataFrame, name: str, bars: str | None = None) -> Any:
     """A table of gene sets in which a click colours the map. Returns the clicked set."""
-
-    def colour(app: Workbench, chosen: str) -> None:
-        app.colour(f"set:{chosen}")
-
     table = titled(page, table)
     hidden = ["set"] if "title" in table and table["title"].notna().all() else []
-    return page.table(table, name, pick="set", bars=bars, on_pick=colour, hidden=hidden)
+    return page.table(table, name, pick="set", bars=bars, on_pick=colouring("set"), hidden=hidden)
+
+
+def gene_table(page: Page, table: pd.DataFrame, name: str, file: str = "") -> Any:
+    """Likewise for genes and their effects."""
+    return page.table(table, name, pick="gene", bars="effect", on_pick=colouring("gene"), file=file)

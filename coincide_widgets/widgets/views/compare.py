@@ -14,7 +14,7 @@ from ...core.subtypes.characterise.markers import compare_genes
 from ...plots.live import kaplan_meier
 from ..render.page import Page
 from .clinical import marked_as_descriptive
-from .common import SELECTION, choose_sides, own_groups
+from .common import GENE_COLUMNS, SELECTION, choose_sides, gene_table, own_groups
 from .enrichment import show_contrast
 
 _SHORT = "selection"
@@ -34,26 +34,13 @@ def draw(page: Page) -> None:
         clear = genes[genes["descriptive_fdr"] < SIGNIFICANT]
         up, down = (count(int((sign * clear["effect"] > 0).sum()), "gene") for sign in (1, -1))
         page.answer(f"Against {second}, {first} is higher in {up} and lower in {down}.")
-        shown = genes[["gene", "effect", "agree", "studies", "i2", "descriptive_fdr"]]
-        page.table(
-            shown,
-            "genes",
-            pick="gene",
-            bars="effect",
-            on_pick=lambda app, gene: app.colour(f"gene:{gene}"),
-        )
+        gene_table(page, genes[GENE_COLUMNS], "genes")
     with page.section("Clinical variables and other measurements"):
         marked = marked_as_descriptive(page)
-        table = page.cached(
-            clinical.explain, page.studies, inside, outside, descriptive=marked
-        ).table
-        shown = table[["feature", "effect", "selected", "rest", "studies", "fdr", "descriptive"]]
-        page.table(
-            shown.rename(columns={"selected": "first", "rest": "second"}),
-            "variables",
-            bars="effect",
-            hidden=["studies"],
-        )
+        result = page.cached(clinical.explain, page.studies, inside, outside, descriptive=marked)
+        columns = ["feature", "effect", "selected", "rest", "studies", "fdr", "descriptive"]
+        shown = result.table[columns].rename(columns={"selected": "first", "rest": "second"})
+        page.table(shown, "variables", bars="effect", hidden=["studies"])
 
 
 def _survival(page: Page, sides: dict[str, np.ndarray]) -> None:
@@ -75,4 +62,4 @@ def _survival(page: Page, sides: dict[str, np.ndarray]) -> None:
     if len(result.curves):
         printed = partial(figures.kaplan_meier, result)
         page.figure(kaplan_meier(result), "survival_of_groups", printed=printed)
-        page.text(result.headline(), "note")
+        page.note(result.headline())

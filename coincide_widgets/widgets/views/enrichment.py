@@ -7,6 +7,7 @@ from ...core.data.gene_sets import GeneSets
 from ...core.enrichment import Enrichment
 from ...core.enrichment.by_group import enrichment_by_subtype
 from ...core.enrichment.scores import SLIVER
+from ...core.errors import InputError
 from ...core.prepare.text import count
 from ...io import fetch, read_gene_sets
 from ..render.page import Page
@@ -34,7 +35,7 @@ def draw(page: Page) -> None:
     if not result.explanation:
         page.answer(sets_in_words(page, result.table, "effect", SELECTION))
     show_contrast(page, result, "enrichment")
-    page.text(" ".join(scores.notes), "note")
+    page.note(*scores.notes)
 
 
 def show_contrast(page: Page, result: Enrichment, name: str) -> None:
@@ -54,13 +55,12 @@ def show_contrast(page: Page, result: Enrichment, name: str) -> None:
     )
     coverage = result.ranking["coverage"].median()
     if coverage < SLIVER:
-        page.text(
+        page.warn(
             f"The studies measure about {coverage:.0%} of a set's genes, so scores rest on a few. "
-            f"{len(result.ranking):,} of {count(len(page.gene_sets), 'set')} could be scored.",
-            "warning",
+            f"{len(result.ranking):,} of {count(len(page.gene_sets), 'set')} could be scored."
         )
     picked = set_table(page, table, name, "effect")
-    page.text(_READING, "note")
+    page.note(_READING)
     if picked is not None:
         with page.section(f"{picked}, study by study"):
             page.table(result.by_study(picked), f"{name}_by_study", bars="effect")
@@ -68,18 +68,14 @@ def show_contrast(page: Page, result: Enrichment, name: str) -> None:
 
 def _draw_for_report(page: Page) -> None:
     scores = page.scores
-    page.text(
-        "A report cannot rank sets for a new lasso; these tables were saved with the report.",
-        "note",
-    )
+    page.note("A report cannot rank sets for a new lasso; these tables were saved with the report.")
     if page.has("selection"):
         with page.section("The saved selection against the rest"):
             show_contrast(page, scores.contrast(page.selection), "enrichment")
     with page.section("Each subtype against the rest"):
         table = enrichment_by_subtype(scores, page.subtypes.labels)
         if table.empty:
-            page.text(page.subtypes.explanation, "empty")
-            return
+            raise InputError(page.subtypes.explanation)
         marked = table.loc[table["descriptive_fdr"] < SIGNIFICANT, "subtype"].nunique()
         page.answer(f"Gene sets mark {marked} of {count(table['subtype'].nunique(), 'subtype')}.")
         rank = table.groupby("subtype").cumcount().to_numpy()
@@ -87,7 +83,7 @@ def _draw_for_report(page: Page) -> None:
         page.table(
             titled(page, strongest_first.head(_REPORT_SETS)), "enrichment_by_subtype", bars="effect"
         )
-        page.text(f"Up to {_REPORT_SETS} sets for each subtype. {_READING}", "note")
+        page.note(f"Up to {_REPORT_SETS} sets for each subtype. {_READING}")
 
 
 def _download(app: Workbench) -> None:

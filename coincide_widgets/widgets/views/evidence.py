@@ -65,11 +65,10 @@ def _levels(page: Page, subtypes: Subtypes) -> None:
         app.threshold = levels["threshold"].iloc[table["level"].index(level)]
 
     page.table(pd.DataFrame(table), "levels", pick="level", on_pick=show)
-    page.text(
+    page.note(
         "Studies, replication and stability are those of a level's weakest subtype. ★ marks the "
         "level with the best score, and p tests for a valley anywhere between its subtypes."
-        f"{'' if page.offline else ' Click a level to show it.'}",
-        "note",
+        f"{'' if page.offline else ' Click a level to show it.'}"
     )
 
 
@@ -78,31 +77,28 @@ def _subtypes(page: Page, subtypes: Subtypes) -> None:
     columns = ["subtype", "patients", "studies", "found_alone", "stability", "shape"]
     table = table[columns].dropna(axis=1, how="all").rename(columns={"found_alone": "found alone"})
     page.table(table.round(2), "guards")
-    page.text(
+    page.note(
         "Studies are those in which a subtype replicates, and found alone counts those whose own "
         "clusters show it. Stability is how well other genes and clustering methods find it, from "
-        "0 to 1. A slice of a gradient replicates too, but its borders are only where it was cut.",
-        "note",
+        "0 to 1. A slice of a gradient replicates too, but its borders are only where it was cut."
     )
 
 
 def _separation(page: Page, subtypes: Subtypes) -> None:
     page.figure(separation(subtypes), "separation", printed=lambda: figures.separation(subtypes))
-    page.text(
+    page.note(
         "A dot is the deepest valley between a level's subtypes. Grey bars show what data with no "
         "groups give. The dashed line is higher, as it allows for trying every level. A full dot "
-        "is a level of separate groups, a pale one partly separate, and a hollow one a continuum.",
-        "note",
+        "is a level of separate groups, a pale one partly separate, and a hollow one a continuum."
     )
 
 
 def _harder_tests(page: Page, subtypes: Subtypes) -> None:
     several = len(subtypes.k) > 1
-    page.text(
+    page.note(
         "Discovery is repeated with what the studies share destroyed, and without each in turn."
         if several
-        else "Discovery is repeated with what the parts of the cohort share destroyed.",
-        "note",
+        else "Discovery is repeated with what the parts of the cohort share destroyed."
     )
     work, tested = partial(Subtypes.evidence, subtypes), (record_of(subtypes), subtypes.threshold)
     if page.offline or page.run("Run the harder tests", work, rests_on=tested) is not None:
@@ -111,7 +107,7 @@ def _harder_tests(page: Page, subtypes: Subtypes) -> None:
 
 def _results(page: Page, evidence: Evidence, subtypes: Subtypes) -> None:
     for doubt in evidence.doubts:
-        page.text(doubt, "warning")
+        page.warn(doubt)
     page.facts(
         {
             "Edges": f"{evidence.edges:,}",
@@ -119,10 +115,10 @@ def _results(page: Page, evidence: Evidence, subtypes: Subtypes) -> None:
             "False discovery rate": f"{evidence.fdr:.1%}" if evidence.edges else "none",
         }
     )
-    page.text(f"Chance is the mean of {len(evidence.null_edges)} shuffled collections.", "note")
+    page.note(f"Chance is the mean of {len(evidence.null_edges)} shuffled collections.")
     if not evidence.leave_one_out.empty:
         page.figure(stability(evidence, subtypes.colours), "stability")
-        page.text("A dot is one study left out. Near 1, the subtype does not rest on it.", "note")
+        page.note("A dot is one study left out. Near 1, the subtype does not rest on it.")
 
 
 def _studies(page: Page, subtypes: Subtypes) -> None:
@@ -134,6 +130,6 @@ def _studies(page: Page, subtypes: Subtypes) -> None:
         for row in supported.reindex(studies.index, fill_value=False).to_numpy()
     ]
     page.table(studies.reset_index(), "gene_coverage")
-    page.text(f"Genes: a study's share of the {len(subtypes.genes):,} selected.", "note")
+    page.note(f"Genes: a study's share of the {len(subtypes.genes):,} selected.")
     for note in subtypes.notes:
-        page.text(plain(note), "note")
+        page.note(plain(note))

@@ -65,9 +65,7 @@ def _by_period(page: Page, curves: clinical.Survival, model: clinical.Cox) -> No
             figures.kaplan_meier, replace(late, caveats=curves.caveats), figsize=_SIZE
         )
         page.picture(drawing, "landmark_curves", f"Survival from month {cut:g}")
-    page.text(
-        "A cut that was chosen by looking at the curves makes these p-values too small.", "note"
-    )
+    page.note("A cut that was chosen by looking at the curves makes these p-values too small.")
     _details(page, result, "hazards_by_period")
 
 
@@ -81,9 +79,7 @@ def _competing(page: Page, model: clinical.Cox) -> None:
 
 def _added_value(page: Page, model: clinical.Cox) -> None:
     if not model.covariates:
-        page.text(
-            "Choose covariates under “Adjust for” to see what the groups add to them.", "note"
-        )
+        page.note("Choose covariates under “Adjust for” to see what the groups add to them.")
     work = partial(clinical.added_value, model, seed=page.seed)
     label = f"Predict left-out {'studies' if model.stratified else 'patients'}"
     if result := page.run("Added value", work, label=label):
@@ -96,12 +92,10 @@ def _interaction(page: Page, model: clinical.Cox, columns: dict[str, pd.Series])
     if not few:
         raise InputError(f"No clinical column has 2 to {MOST_ARMS} values, as a treatment would.")
     likely = sorted(few, key=lambda name: not _TREATMENT.search(name))
-    column = page.choice(
-        "Treatment", {"": "Choose a column"} | dict(zip(likely, likely, strict=True))
-    )
+    column = page.choice("Treatment", [("", "Choose a column"), *likely])
     if not column:
         raise InputError("Choose a treatment, to test whether its effect differs between groups.")
     result = page.cached(clinical.interaction, model, column)
     _forest(page, result, "interaction", f"The effect of {column} in each group")
-    page.text("Unless patients were randomised, arms may differ in more than treatment.", "note")
+    page.note("Unless patients were randomised, arms may differ in more than treatment.")
     _details(page, result, "interaction")

@@ -4,6 +4,7 @@ from functools import partial
 
 from ...core.clinical.survival.cox import SIGNIFICANT
 from ...core.enrichment import SetScores, Signature, gsea, score_collection, signature
+from ...core.errors import InputError
 from ...core.prepare.text import count
 from ...plots.enrichment import running_sum
 from ..render.page import Page
@@ -44,7 +45,7 @@ def _draw_gsea(page: Page) -> None:
     page.text(f"The leading edge of {name}, which are the genes behind its score:")
     page.copyable(" ".join(result.leading_edge(name)), "Copy this set's leading edge")
     named = f"Scores are for {sides.first} against {sides.second}."
-    page.text(f"{named} Click a set to see its running sum. {result.headline()}", "note")
+    page.note(f"{named} Click a set to see its running sum. {result.headline()}")
 
 
 def _draw_significant(page: Page) -> None:
@@ -56,11 +57,10 @@ def _draw_significant(page: Page) -> None:
     common = count(table.loc[table["descriptive_fdr"] < SIGNIFICANT, "set"].nunique(), "gene set")
     page.answer(f"The selection has more extreme patients than expected in {common}.")
     set_table(page, table[columns], "significant_patients")
-    page.text(
+    page.note(
         "A patient is significant when the set scores higher, or lower, than 95% of random sets of "
         "its size. The table counts such patients in the selection, beside the number expected "
-        f"from their own studies, and tests the excess by the hypergeometric. {_DESCRIPTIVE}",
-        "note",
+        f"from their own studies, and tests the excess by the hypergeometric. {_DESCRIPTIVE}"
     )
 
 
@@ -68,14 +68,12 @@ def _draw_ssgsea(page: Page) -> None:
     selection = page.selection
     result = page.cached(_ssgsea(page).contrast, selection)
     if result.explanation:
-        page.text(result.explanation, "empty")
-        return
+        raise InputError(result.explanation)
     page.answer(sets_in_words(page, result.table, "effect", SELECTION))
     set_table(page, result.table, "ssgsea", "effect")
-    page.text(
+    page.note(
         "ssGSEA scores each patient from her own gene ranks alone. Effect is Hedges' g of those "
-        f"scores against the other patients of the same study, pooled. {_DESCRIPTIVE}",
-        "note",
+        f"scores against the other patients of the same study, pooled. {_DESCRIPTIVE}"
     )
 
 
@@ -85,8 +83,7 @@ def _draw_signature(page: Page) -> None:
     name = page.entry("Name", _SIGNATURE).strip() or _SIGNATURE
     result = page.cached(signature, page.studies, selection, size=size)
     if result.table.empty:
-        page.text("No gene sets this selection apart. Select more patients.", "empty")
-        return
+        raise InputError("No gene sets this selection apart. Select more patients.")
     page.button("Add to the gene sets", on_click=lambda app: _add(app, result))
     columns = ["gene", "effect", "agree", "studies", "descriptive_p"]
     page.table(result.table[columns], "signature", bars="effect")

@@ -45,4 +45,4 @@ def draw(page: Page) -> None:
     drawing = partial(getattr(figures, kind), subtypes, **options)
     page.picture(drawing, kind, f"{_KINDS[kind]}, by subtype")
     page.answer(markers_in_words(options["markers"]) if kind == "heatmap" else _SHOWN[kind])
-    page.text(_READINGS.get(kind, ""), "note")
+    page.note(_READINGS.get(kind, ""))

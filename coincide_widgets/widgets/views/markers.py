@@ -13,10 +13,8 @@ from ...core.subtypes.characterise.markers import TARGET_EFFECT, Markers, marker
 from ...io import read_gene_list
 from ...plots.markers import marker_forest, marker_heatmap
 from ..render.page import Page
-from ..state.workbench import Workbench
-from .common import titled
+from .common import GENE_COLUMNS, colouring, gene_table, titled
 
-_COLUMNS = ["gene", "effect", "agree", "studies", "i2", "descriptive_fdr"]
 _REPORT_GENES = 250  # for each subtype
 _READING = (
     "Effect is Hedges' g against the other patients of the same study, pooled with random effects. "
@@ -29,15 +27,15 @@ def draw(page: Page) -> None:
     groups, result = _chosen_groups(page)
     page.answer(markers_in_words(result))
     doubts = in_words(page.cached(result.confounders), "The top markers of {} follow")
-    page.text(" ".join(doubts), "warning")
+    page.warn(*doubts)
     with page.section():
         heatmap = marker_heatmap(result)
-        page.figure(heatmap, "marker_heatmap", pick="gene", on_pick=_colour_by_gene)
+        page.figure(heatmap, "marker_heatmap", pick="gene", on_pick=colouring("gene"))
         page.text("Each group's best markers, study by study. A blank is a gene not measured.")
     if page.offline:
         rows = result.table.query("marker != ''").groupby("group").head(_REPORT_GENES)
-        page.table(rows[["group", *_COLUMNS]], "markers", bars="effect")
-        page.text(f"Up to {_REPORT_GENES} markers for each subtype. {_READING}", "note")
+        page.table(rows[["group", *GENE_COLUMNS]], "markers", bars="effect")
+        page.note(f"Up to {_REPORT_GENES} markers for each subtype. {_READING}")
         return
     colours = colours_of(groups)
     if (clicked := page.picked("marker_heatmap")) is not None:
@@ -68,18 +66,11 @@ def _draw_genes(page: Page, result: Markers, colours: dict[str, str]) -> str:
     if rows.empty:
         page.text(f"{group} has no {kinds[kind].lower()}. Show all genes to see why.", "empty")
         return group
-    gene = page.table(
-        rows[_COLUMNS],
-        "markers",
-        pick="gene",
-        bars="effect",
-        on_pick=_colour_by_gene,
-        file=f"markers-{group}-{kind}",
-    )
+    gene = gene_table(page, rows[GENE_COLUMNS], "markers", file=f"markers-{group}-{kind}")
     page.text("Click a gene to see it study by study, and to colour the map by it.")
     forest = marker_forest(result, gene or rows["gene"].iloc[0], group, colours=colours)
     page.figure(forest, "gene_by_study")
-    page.text(" ".join([_READING, *result.notes]), "note")
+    page.note(_READING, *result.notes)
     return group
 
 
@@ -91,7 +82,7 @@ def _draw_gene_sets(page: Page, result: Markers, group: str) -> None:
         titled(page, overlaps[columns]), "marker_gene_sets", pick="set", file=f"gene_sets-{group}"
     )
     if name is None:
-        page.text("Click a set to list the markers in it.", "note")
+        page.note("Click a set to list the markers in it.")
     else:
         page.text(f"{name}: {overlaps.set_index('set').loc[name, 'genes'] or 'no marker'}.")
 
@@ -100,22 +91,11 @@ def _draw_targets(page: Page, result: Markers) -> None:
     path = page.file("Druggable genes")
     rule = f"up-markers with an effect above {TARGET_EFFECT:g}"
     if path is None:
-        page.text(f"Give a file with one gene a line, to find its genes among the {rule}.", "note")
+        page.note(f"Give a file with one gene a line, to find its genes among the {rule}.")
         return
     listed = read_gene_list(path, like=all_genes(page.studies))
     with warnings.catch_warnings(action="ignore"):  # the page says it instead
         targets = result.targets(listed)
     page.text(" ".join(targets.attrs["notes"]), "empty" if targets.empty else "plain")
-    if targets.empty:
-        return
-    page.table(
-        targets[["group", *_COLUMNS]],
-        "targets",
-        pick="gene",
-        bars="effect",
-        on_pick=_colour_by_gene,
-    )
-
-
-def _colour_by_gene(app: Workbench, gene: str) -> None:
-    app.colour(f"gene:{gene}")
+    if not targets.empty:
+        gene_table(page, targets[["group", *GENE_COLUMNS]], "targets")

@@ -5,6 +5,7 @@ from typing import Literal
 import pandas as pd
 
 from ...core.data.collection import Collection
+from ...core.errors import InputError
 from ...core.maps import Atlas, Matching, build_map, match
 from ...core.prepare.text import count
 from ...io import read_study
@@ -28,8 +29,7 @@ def draw(page: Page) -> None:
     elif path := page.file("Expression file"):
         other = page.cached(build_map, page.cached(read_study, path), seed=page.seed)
     else:
-        page.text("Give a file of genes × samples to map and compare with.", "empty")
-        return
+        raise InputError("Give a file of genes × samples to map and compare with.")
     matching = page.cached(match, _map_of(page, first), other, seed=page.seed)
 
     matched, clusters = matching.table["first"].nunique(), len(matching.first.names)
@@ -42,18 +42,16 @@ def draw(page: Page) -> None:
             page.tab, _LIT, None if app.inputs.get(page.tab, {}).get(_LIT) == lit else lit
         )
 
-    side: Literal["first", "second"]
     *maps, choice = page.picked(_LIT) or [None]
     picked, _, cluster = str(choice if maps == [first, second] else "").partition(" ")
-    side = "second" if picked == "second" else "first"
+    side: Literal["first", "second"] = "second" if picked == "second" else "first"
     chosen = cluster if cluster in getattr(matching, side).names else None
     page.figure(matched_maps(matching, chosen, side), "matched_maps", pick="choice", on_pick=light)
     pairs = matching.table if chosen is None else matching.table[matching.table[side] == chosen]
     if chosen is None:
-        page.text(
+        page.note(
             "The second map's clusters have the colours of their best matches. Click a cluster on "
-            "either map to light its match on the other, and again to put it out.",
-            "note",
+            "either map to light its match on the other, and again to put it out."
         )
     if pairs.empty:
         subject = "No cluster has a" if chosen is None else f"{chosen} of the {side} map has no"
@@ -61,12 +59,11 @@ def draw(page: Page) -> None:
         page.text(f"{subject} match.{advice}", "empty")
     else:
         page.table(pairs.rename(columns={"fdr": "descriptive_fdr"}), "matches")
-        page.text(
+        page.note(
             "One cluster's up genes score high in the other. Mutual: in both directions. "
-            "Supported: its down genes score low too.",
-            "note",
+            "Supported: its down genes score low too."
         )
-    page.text(" ".join(matching.notes), "warning")
+    page.warn(*matching.notes)
     if not pairs.empty:
         with page.section("Pathways consistent in both"):
             _draw_pathways(page, matching, pairs)
@@ -88,13 +85,11 @@ def _draw_pathways(page: Page, matching: Matching, pairs: pd.DataFrame) -> None:
     table = page.slowly("Scoring gene sets…", matching.consistent, page.gene_sets, scores)
     table = table.merge(pairs[["first", "second"]])
     if table.empty:
-        page.text("No gene set goes the same way in both clusters of a match.", "empty")
-        return
+        raise InputError("No gene set goes the same way in both clusters of a match.")
     shown = table.assign(match=table["first"] + " – " + table["second"])
     columns = ["match", "set", "first_effect", "second_effect", "descriptive_fdr"]
     page.table(titled(page, shown[columns]), "consistent_pathways", bars="first_effect")
-    page.text(
+    page.note(
         "Effects are Hedges' g against the rest of each map. The FDR is that of the larger map, "
-        "and descriptive, as expression also drew the clusters.",
-        "note",
+        "and descriptive, as expression also drew the clusters."
     )

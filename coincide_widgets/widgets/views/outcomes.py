@@ -42,7 +42,7 @@ def draw(page: Page) -> None:
         if len(endpoints) > 1 and curves.groups:
             printed = partial(in_print.kaplan_meier, curves, families=subtypes)
             page.figure(kaplan_meier(curves), "pooled_survival", printed=printed)
-            page.text(curves.headline(), "note")
+            page.note(curves.headline())
         covariates: tuple[str, ...] = ()
         with page.section():
             model = _hazards(page, curves, columns, subtypes)
@@ -107,8 +107,7 @@ def _hazards(
 ) -> clinical.Cox:
     if curves.explanation:
         raise InputError(curves.explanation)
-    names = {name: name for name in (*curves.groups, *curves.apart)}
-    reference = page.choice("Reference", {"": "Automatic"} | names)
+    reference = page.choice("Reference", [("", "Automatic"), *curves.groups, *curves.apart])
     programs = found_programs(page.reading())
     scores = {} if programs is None else dict(programs.scores.add_prefix("program ").items())
     chosen = page.choices("Adjust for", [*columns, *scores]) if columns or scores else []
@@ -139,14 +138,14 @@ def _hazards(
     page.table(model.summary(), "hazard_ratio_table")
     method = f"{'Stratified by study; ' * model.stratified}{model.test} test."
     followed = follow_up_in_words(model.median_follow_up)
-    page.text(" ".join([method[0].upper() + method[1:], followed, *model.notes]), "note")
+    page.note(method[0].upper() + method[1:], followed, *model.notes)
     if model.stratified:
         with page.section(f"Study by study, against {model.reference}"):
             _by_study(page, model)
     with page.section("Proportional hazards"):
         drift = model.proportional_hazards
         if words := model.drift_in_words():
-            page.text(words, "warning")
+            page.warn(words)
         elif drift["p"].notna().any():
             page.text("There is no sign that the effects change with time.")
         page.table(drift, "proportional_hazards")
@@ -161,7 +160,7 @@ def _by_study(page: Page, model: clinical.Cox) -> None:
     page.text(model.heterogeneity_in_words())
     if page.offline:
         page.table(large_cells(table), "hazard_ratios_by_study_table")
-        page.text("Only ratios with five events on each side are given.", "note")
+        page.note("Only ratios with five events on each side are given.")
         return
     group = page.choice("Group", model.hazard_ratios.query("variable == 'group'")["level"].tolist())
     page.figure(
@@ -179,15 +178,12 @@ def _restricted_means(page: Page, curves: clinical.Survival, covariates: tuple[s
     means = means.assign(adjusted_for="study" if curves.adjusted else "nothing")
     page.table(means.reset_index(), "restricted_mean_table")
     if covariates:
-        page.text(
-            f"Unlike the hazard ratios, these do not allow for {listed(covariates)}.", "warning"
-        )
+        page.warn(f"Unlike the hazard ratios, these do not allow for {listed(covariates)}.")
     source = "curves adjusted to one mix of studies" if curves.adjusted else "curves"
     mix = f" ({', '.join(curves.mix)})" if curves.mix and curves.mix != curves.studies else ""
-    page.text(
+    page.note(
         f"The areas under the {source}{mix}. The horizon sets the time, as far as enough patients "
-        "are at risk; a group with too few has no mean.",
-        "note",
+        "are at risk; a group with too few has no mean."
     )
 
 
@@ -197,10 +193,9 @@ def _thresholds(page: Page, subtypes: Subtypes, endpoints: list[str]) -> None:
         raise InputError(scan.headline())
     page.text(answers.search_in_words(scan, subtypes))
     page.figure(figures.threshold_p_values(scan, subtypes.threshold), "p_across_thresholds")
-    page.text(
+    page.note(
         "A p-value found by moving the threshold is exploratory: quote the one that allows for the "
-        "groupings tried. The dashed line is p = 0.05, and the upright one the present threshold.",
-        "note",
+        "groupings tried. The dashed line is p = 0.05, and the upright one the present threshold."
     )
 
 
@@ -210,7 +205,7 @@ def _response(page: Page, groups: Groups, columns: dict[str, pd.Series]) -> None
     ]
     if not outcomes:
         raise InputError("No clinical column has few enough values to be a yes-or-no outcome.")
-    outcome = page.choice("Outcome", {"": "Choose a column"} | {name: name for name in outcomes})
+    outcome = page.choice("Outcome", [("", "Choose a column"), *outcomes])
     if not outcome:
         raise InputError("Choose a yes-or-no outcome, such as complete response, to predict.")
     values = list(as_levels(columns[outcome]).cat.categories)
@@ -231,6 +226,6 @@ def _response(page: Page, groups: Groups, columns: dict[str, pd.Series]) -> None
     )
     page.text(model.headline())
     page.figure(figures.roc(model), "roc")
-    page.text("Patients are ranked only against others of their own study.", "note")
+    page.note("Patients are ranked only against others of their own study.")
     page.table(model.summary(), "odds_ratios")
     page.table(model.by_study, "response_by_study")

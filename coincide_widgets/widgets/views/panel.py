@@ -10,7 +10,7 @@ from ...core.errors import InputError
 from ...core.subtypes import Classifier, Subtypes
 from ...core.subtypes.classify.reference import FEWEST_GENES
 from ..render.page import Page
-from .writing import Output, offer
+from .writing import offer
 
 
 def draw(page: Page) -> None:
@@ -23,15 +23,14 @@ def draw(page: Page) -> None:
     listed = tuple(dict.fromkeys(re.findall(r"[^\s,;]+", typed)))
     panel, lacking = page.cached(_panel, subtypes, listed or size)
     page.answer(f"These {len(panel.genes)} genes call the subtypes on an assay such as PCR.")
-    page.text(f"Left out, as the subtypes do not use them: {lacking}." * bool(lacking), "warning")
+    page.warn(f"Left out, as the subtypes do not use them: {lacking}." * bool(lacking))
     page.copyable(", ".join(panel.genes), "Copy genes")
     if not page.offline:
-        offer(page, Output("Save panel", "Save panel as", "panel.json", lambda _, p: panel.save(p)))
-    page.text(
+        offer(page, "Save panel", "panel.json", lambda _, path: panel.save(path))
+    page.note(
         "The file opens under New patients, and holds no patient's data. Measure ten or more "
         "samples, so that the assay's baseline can be estimated. So few genes cannot show that a "
-        "sample is of another disease, and seldom that it is of an unknown subtype.",
-        "note",
+        "sample is of another disease, and seldom that it is of an unknown subtype."
     )
     with page.section("How many genes are enough?"):
         result = page.run(

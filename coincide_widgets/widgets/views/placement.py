@@ -39,12 +39,11 @@ def draw(page: Page) -> None:
         work = partial(depletion, atlas, cluster, seed=page.seed)
         if result := page.run("Run the depletion experiment", work):
             page.figure(depletion_curve(result), "depletion")
-            page.text(result.headline(), "note")
+            page.note(result.headline())
         else:
-            page.text(
+            page.note(
                 "Removes more and more of a cluster, draws the map again each time, and counts "
-                "the removed patients who find their way back. A random forest does the same.",
-                "note",
+                "the removed patients who find their way back. A random forest does the same."
             )
 
 
@@ -74,10 +73,10 @@ def _draw_new_samples(page: Page) -> None:
         _draw_calls(page, calls, study.name)
         if own and path is None:
             found_with = f"The subtypes were found with {study.name}, so this is no test of them."
-            page.text(f"{found_with} Validate gives one.", "note")
+            page.note(f"{found_with} Validate gives one.")
     with page.section("On the map"):
         _draw_places(page, study, centre=bool(centre), loaded=path is None)
-    page.text(" ".join(study.notes) if path else "", "note")
+    page.note(" ".join(study.notes) if path else "")
 
 
 def _draw_calls(page: Page, calls: pd.DataFrame, name: str) -> None:
@@ -90,12 +89,12 @@ def _draw_calls(page: Page, calls: pd.DataFrame, name: str) -> None:
     facts = {"Samples": len(calls), **sizes[sizes > 0], "No subtype": refusals.sum()}
     notes = calls.attrs["notes"]
     doubts = of_kind(notes, "doubt")
-    page.text(" ".join(doubts), "warning")
+    page.warn(*doubts)
     page.facts({name: f"{size:,}" for name, size in facts.items()})
     page.text(" ".join(f"No subtype for {size:,}: {why}." for why, size in refusals.items()))
-    page.text(FIT_AND_CONFIDENCE if calls["fit"].notna().any() else "", "note")
+    page.note(FIT_AND_CONFIDENCE if calls["fit"].notna().any() else "")
     page.table(calls, "calls", hidden=["caution", "correlation"])
-    page.text(" ".join(note for note in notes if note not in doubts), "note")
+    page.note(*(note for note in notes if note not in doubts))
 
 
 def _draw_places(page: Page, study: Study, *, centre: bool, loaded: bool) -> None:
@@ -114,7 +113,7 @@ def _draw_places(page: Page, study: Study, *, centre: bool, loaded: bool) -> Non
     page.facts({"Outside the map": f"{table['outside'].sum():,}"})
     _draw_samples(page, atlas, placement, table)
     without = f"This map was drawn without {study.name}, so its clusters have their own names."
-    page.text(" ".join([*placement.notes, *[without] * loaded]), "note")
+    page.note(*placement.notes, *[without] * loaded)
 
 
 def _draw_samples(page: Page, atlas: Atlas, placement: Placement, table: pd.DataFrame) -> None:
@@ -124,7 +123,7 @@ def _draw_samples(page: Page, atlas: Atlas, placement: Placement, table: pd.Data
     page.figure(placed_samples(atlas, placement, sample), "placed_map")
     page.table(table.join(placement.table[["x", "y"]]), "placed_samples", pick="sample")
     if sample is None:
-        page.text("Click a row to see that sample's nearest patients.", "note")
+        page.note("Click a row to see that sample's nearest patients.")
         return
     with page.section(f"Nearest to {sample}"):
         closest = placement.by_cluster.loc[sample].nlargest(5)

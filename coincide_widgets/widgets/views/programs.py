@@ -16,8 +16,7 @@ from ...core.programs import Programs, gene_programs
 from ...core.subtypes.characterise.suggestions import readable
 from ...plots.programs import group_means, ratios_by_study, score_histogram
 from ..render.page import Page
-from ..state.workbench import Workbench
-from .common import titled
+from .common import colouring, titled
 
 _MAX_FDR, _RELATED = 0.05, 0.25
 _READING = (
@@ -34,8 +33,8 @@ def draw(page: Page) -> None:
     if not programs.names:
         raise InputError(programs.headline())
     page.answer(programs.finding)
-    page.text(" ".join(programs.notes), "note")
-    page.text(" ".join(in_words(programs.confounders())), "warning")
+    page.note(*programs.notes)
+    page.warn(*in_words(programs.confounders()))
     table = programs.table
     with suppress(InputError):  # the sections below say why a column is absent
         sets = page.cached(programs.gene_sets, page.gene_sets)
@@ -50,15 +49,15 @@ def draw(page: Page) -> None:
         table = table.join(pooled[["hazard_ratio", "fdr"]].set_axis(["HR per SD", "fdr"], axis=1))
     hidden = ["found", "correlation", "follows"]
     picked = page.table(
-        table.reset_index(), "programs", pick="program", on_pick=_colour, hidden=hidden
+        table.reset_index(), "programs", pick="program", on_pick=colouring("program"), hidden=hidden
     )
-    page.text(_READING, "note")
+    page.note(_READING)
     name = picked or programs.names[0]
     with page.section("Which programs tell the subtypes apart?"):
         _draw_subtypes(page, programs)
     with page.section(f"Patients by their score on {name}"):
         page.text(f"Its genes: {some(programs.genes(name), 25)}.")
-        page.text(f"Found in {table.loc[name, 'found']}.", "note")
+        page.note(f"Found in {table.loc[name, 'found']}.")
         _draw_range(page, programs.scores[name])
         if page.check("Scores", label="List every sample's scores"):
             page.table(programs.scores.round(3).reset_index(), "program_scores")
@@ -67,7 +66,7 @@ def draw(page: Page) -> None:
         if (own := ratios[ratios["program"] == name]).empty:
             raise InputError(f"No study with enough events measures the genes of {name}.")
         page.figure(ratios_by_study(own), "program_by_study")
-        page.text(ratios.attrs["methods"], "note")
+        page.note(ratios.attrs["methods"])
         if page.check("Figure", label="Show every program, as for print"):
             printed = partial(figures.gene_programs, programs, page.endpoint, horizon=page.horizon)
             page.picture(printed, "gene_programs", "Hazard ratios of the gene programs")
@@ -76,11 +75,6 @@ def draw(page: Page) -> None:
         columns = ["set", "overlap", "expected", "size", "descriptive_fdr"]
         own = sets[(sets["program"] == name) & (sets["overlap"] > 0)]
         page.table(titled(page, own[columns]), "program_gene_sets")
-
-
-def _colour(app: Workbench, name: str | None) -> None:
-    if name is not None:
-        app.colour(f"program:{name}")
 
 
 def _draw_subtypes(page: Page, programs: Programs) -> None:

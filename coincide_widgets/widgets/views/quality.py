@@ -49,19 +49,17 @@ def draw(page: Page) -> None:
     page.answer(map_in_words(quality, len(page.studies)))
     scores = quality.summary()["score"]
     page.facts({"Clusters": str(len(atlas.names))} | scores.map("{:.2f}".format).to_dict())
-    page.text(quality.warning, "warning")
-    page.text(
+    page.warn(quality.warning)
+    page.note(
         "pNMI is the clusters' agreement with the phenotype, and eNMI with the study. A map of "
-        f"biology has a high pNMI and a low eNMI; cNMI joins the two. {' '.join(atlas.notes)}",
-        "note",
+        f"biology has a high pNMI and a low eNMI; cNMI joins the two. {' '.join(atlas.notes)}"
     )
     with page.section("Neighbours"):
         faithful = page.slowly("Comparing neighbours…", atlas.faithfulness)
         page.facts(faithful.summary()["score"].rename(str.title).map("{:.2f}".format).to_dict())
-        page.text(
+        page.note(
             f"Whether the {faithful.k} nearest on the map are near in expression, and the "
-            "reverse. A random map scores 0.5. A map of batches can score as well as any.",
-            "note",
+            "reverse. A random map scores 0.5. A map of batches can score as well as any."
         )
     with page.section("Other genes and components"):
         # Without what is swept, so that the result still holds once a setting is adopted.
@@ -77,7 +75,7 @@ def draw(page: Page) -> None:
             _draw_sweep(page, swept.against(phenotype))
         else:
             maps = len(GENE_SHARES) * len(COMPONENT_COUNTS) * SEEDS
-            page.text(f"Draws {maps} maps and scores each, in a minute or two.", "note")
+            page.note(f"Draws {maps} maps and scores each, in a minute or two.")
 
 
 def _phenotype(page: Page) -> str | pd.Series | None:
@@ -96,13 +94,12 @@ def _swept(studies: Collection, settings: dict[str, Any]) -> Sweep:
 def _draw_sweep(page: Page, result: Sweep) -> None:
     table = result.table
 
-    def adopt(app: Any, setting: int | None) -> None:
-        if setting is not None:
-            share, components = table.loc[int(setting), ["gene_share", "components"]]
-            app.rebuild_map(gene_share=float(share), components=int(components))
+    def adopt(app: Any, setting: int) -> None:
+        share, components = table.loc[int(setting), ["gene_share", "components"]]
+        app.rebuild_map(gene_share=float(share), components=int(components))
 
     page.figure(sweep_scores(result), "map_sweep", pick="setting", on_pick=adopt)
-    page.text(f"Click a point to draw the map with its setting. {result.headline()}", "note")
+    page.note(f"Click a point to draw the map with its setting. {result.headline()}")
     names = {"pnmi": "pNMI", "enmi": "eNMI", "cnmi": "cNMI", "kmeans_cnmi": "k-means cNMI"}
     shown = table[["genes", "components", *names]].rename(columns=names)
     page.table(shown.dropna(axis=1, how="all"), "map_sweep_scores")

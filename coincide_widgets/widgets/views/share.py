@@ -1,25 +1,12 @@
 """Taking the work away: code, methods, tables, figures, a saved analysis and a report."""
 
-from ..render.page import Page
-from .writing import Output, offer
+from pathlib import Path
 
-_ANALYSIS = Output("Save analysis", "Save analysis as", "work.coincide", lambda a, p: a.save(p))
-_REPORT = Output("Write report", "Write report as", "report.html", lambda a, p: a.to_html(p))
+from ..render.page import Page
+from ..state.workbench import Workbench
+from .writing import offer
+
 _NAMED = "Name the samples"
-_ARCHIVE = Output(
-    "Write archive",
-    "Write archive as",
-    "paper.zip",
-    lambda app, path: app.analysis.export(
-        path, sample_ids=bool(app.inputs.get("share", {}).get(_NAMED, True))
-    ),
-)
-_CLASSIFIER = Output(
-    "Save classifier",
-    "Save classifier as",
-    "classifier.json",
-    lambda app, path: app.analysis.need("subtypes").classifier.save(path),
-)
 
 
 def draw(page: Page) -> None:
@@ -27,30 +14,23 @@ def draw(page: Page) -> None:
     if not page.offline:
         page.answer("Download a file to your computer, or write it beside the notebook.")
         with page.section("Keep and share"):
-            offer(page, _ANALYSIS)
-            page.text(
-                "Holds all your data. The screen of files opens it again.",
-                "note",
-            )
-            offer(page, _REPORT)
-            page.text(
+            offer(page, "Save analysis", "work.coincide", lambda app, path: app.save(path))
+            page.note("Holds all your data. The screen of files opens it again.")
+            offer(page, "Write report", "report.html", lambda app, path: app.to_html(path))
+            page.note(
                 "One page to pass on, without sample IDs, clinical columns, genes' values or "
-                "your selection, and with no outcome of under five patients.",
-                "note",
+                "your selection, and with no outcome of under five patients."
             )
         with page.section("For a paper"):
-            offer(page, _ARCHIVE)
+            offer(page, "Write archive", "paper.zip", _write_archive)
             page.check(_NAMED, True, label="Name the samples in the tables")
-            page.text(
+            page.note(
                 "Figures as PDF, SVG and PNG, with the tables, methods, code and classifier. "
-                "It holds no clinical column, and not your selection or groups.",
-                "note",
+                "It holds no clinical column, and not your selection or groups."
             )
             if state.subtypes is not None and state.subtypes.present:
-                offer(page, _CLASSIFIER)
-                page.text(
-                    "Calls these subtypes in new patients, and holds no patient's data.", "note"
-                )
+                offer(page, "Save classifier", "classifier.json", _save_classifier)
+                page.note("Calls these subtypes in new patients, and holds no patient's data.")
         with page.section("Code that reproduces this screen"):
             page.copyable(state.code(), "Copy as code", code=True)
     page.answer("This is how the results were made.")
@@ -59,3 +39,11 @@ def draw(page: Page) -> None:
     if not page.offline:
         with page.section("Patients"):
             page.table(state.patients(), "patients")
+
+
+def _write_archive(app: Workbench, path: Path) -> Path:
+    return app.analysis.export(path, sample_ids=bool(app.inputs.get("share", {}).get(_NAMED, True)))
+
+
+def _save_classifier(app: Workbench, path: Path) -> Path:
+    return app.analysis.need("subtypes").classifier.save(path)

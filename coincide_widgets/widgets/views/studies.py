@@ -1,5 +1,6 @@
 """What was loaded, who counts, and all that was repaired, converted or dropped on the way."""
 
+from operator import methodcaller
 from typing import Any
 
 import pandas as pd
@@ -32,14 +33,13 @@ def draw(page: Page) -> None:
 def _draw_quality(page: Page) -> None:
     studies = page.studies
 
-    def select(app: Any, row: int | None) -> None:
-        if row is not None:
-            app.select([studies.index[int(row)]])
+    def select(app: Any, row: int) -> None:
+        app.select([studies.index[int(row)]])
 
     figure = sample_quality(studies, identify=not page.offline)
     page.figure(figure, "sample_quality", pick=None if page.offline else "row", on_pick=select)
     if studies.counted.all():
-        page.text("Every sample counts as one patient.", "note")
+        page.note("Every sample counts as one patient.")
     if page.offline or studies.counted.all():
         return
     quality = studies.quality
@@ -52,16 +52,11 @@ def _draw_quality(page: Page) -> None:
         enabled=chosen > 0,
     )
     for name in outliers:
-        page.button(
-            f"put_back:{name}",
-            label=f"Put back {name}",
-            on_click=lambda app, name=name: app.put_back(name),  # type: ignore[misc]
-            primary=False,
-        )
-    page.text(
+        put_back = methodcaller("put_back", name)
+        page.button(f"put_back:{name}", label=f"Put back {name}", on_click=put_back, primary=False)
+    page.note(
         "These samples shape no subtype and enter no test. Click a row or a mark to select one, "
-        "or draw round several on the map. Putting back computes every result again.",
-        "note",
+        "or draw round several on the map. Putting back computes every result again."
     )
     table = quality.reset_index().rename(columns={"likeness": "correlation"})
     table = table.loc[~studies.counted, ["study", "sample", "reason", "correlation"]]

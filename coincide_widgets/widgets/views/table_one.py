@@ -7,7 +7,7 @@ from ...core.clinical.small_cells import SMALLEST_CELL
 from ...core.clinical.survival.cox import SIGNIFICANT
 from ..render.page import Page
 from .clinical import choose_descriptive, choose_groups, differing
-from .writing import Output, offer
+from .writing import offer
 
 _AT_FIRST = 12  # columns shown before the user chooses
 
@@ -30,11 +30,9 @@ def draw(page: Page) -> None:
         headings=_headings(result),
         footnotes=result.footnotes,
     )
-    page.text(" ".join(result.footnotes), "note")
-    offer(
-        page, Output("Write table", "Write table as", "table1.docx", lambda _, to: result.save(to))
-    )
-    page.text("End the name with .docx, .xlsx, .csv or .html.", "note")
+    page.note(*result.footnotes)
+    offer(page, "Write table", "table1.docx", lambda _, path: result.save(path))
+    page.note("End the name with .docx, .xlsx, .csv or .html.")
 
 
 def _headings(result: TableOne) -> list[str]:

@@ -1,11 +1,8 @@
 """Whether the subtypes hold in a new cohort, or in a loaded study once it is left out."""
 
-from pathlib import Path
-
 from ... import figures
 from ...core.data.collection import Collection
 from ...core.data.notes import of_kind
-from ...core.data.study import Study
 from ...core.errors import InputError
 from ...core.subtypes import Subtypes, Validation, discover
 from ...io import read_study
@@ -43,7 +40,7 @@ def draw(page: Page) -> None:
             * bool(offered)
         )
     else:
-        study = page.cached(_read, *paths)
+        study = page.cached(read_study, *paths)
     own = {name: name.upper() for name in study.outcomes}
     wanted = page.endpoint if page.has("endpoint") else None
     endpoint = page.choice("Endpoint", own, wanted) if own else None
@@ -52,11 +49,7 @@ def draw(page: Page) -> None:
         page.cached(Subtypes.validate, subtypes, study, endpoint, centre=centre, seed=page.seed),
     )
     if source == _FILE:
-        page.text(" ".join(study.notes), "note")
-
-
-def _read(expression: Path, clinical: Path | None) -> Study:
-    return read_study(expression, clinical)
+        page.note(*study.notes)
 
 
 def _found_without(page: Page, name: str) -> Subtypes:
@@ -70,10 +63,9 @@ def _found_without(page: Page, name: str) -> Subtypes:
         raise InputError(f"Without {name}, the other studies show no subtype to validate.")
     nearest = (found.levels["subtypes"] - len(shown.present)).abs().idxmin()
     found = page.cached(Subtypes.at, found, float(found.levels["threshold"][nearest]))
-    page.text(
+    page.note(
         f"The subtypes were found again without {name}. Each has the name of the one of yours "
-        "that holds most of its patients.",
-        "note",
+        "that holds most of its patients."
     )
     return page.cached(_named_after, found, shown)
 
@@ -97,15 +89,15 @@ def _show(page: Page, result: Validation) -> None:
     page.answer(result.explanation[: end + 1])
     page.text(result.explanation[end + 2 :])
     doubts = of_kind(result.notes, "doubt")
-    page.text(" ".join(doubts), "warning")
+    page.warn(*doubts)
     page.facts(result.facts())
-    page.text(" ".join(note for note in result.notes if note not in doubts), "note")
+    page.note(*(note for note in result.notes if note not in doubts))
     if result.table["markers"].notna().any():
         table = result.table.reset_index().rename(columns=lambda name: name.replace("igp", "IGP"))
         page.table(
             table, "validation", hidden=["IGP_by_chance", "IGP_p", "markers_p", "distinct_p"]
         )
-        page.text(_READING, "note")
+        page.note(_READING)
     if (outcome := result.survival) is not None:
         with page.section(f"Survival in {result.study}"):
             page.figure(
@@ -113,7 +105,7 @@ def _show(page: Page, result: Validation) -> None:
                 "validation_survival",
                 printed=lambda: figures.kaplan_meier(outcome),
             )
-            page.text(outcome.who(), "note")
+            page.note(outcome.who())
     if not result.own_clusters.empty:
         with page.section("Against the cohort's own clusters"):
             page.table(result.own_clusters.reset_index(), "own_clusters")
@@ -122,6 +114,6 @@ def _show(page: Page, result: Validation) -> None:
             page.table(result.already_known, "already_known")
     with page.section("Patients"):
         page.table(result.calls, "validation_calls", hidden=["correlation", "caution"])
-        page.text(FIT_AND_CONFIDENCE, "note")
+        page.note(FIT_AND_CONFIDENCE)
     with page.section("Methods"):
         page.copyable(result.methods(), "Copy methods")
