@@ -33,7 +33,7 @@ _ABSENT = {
         "such as os_months and os_event."
     ),
 }
-_ABSENT_WITH = {"subtypes": "discovery", "gene_sets": "scores"}
+COMPUTED_AS = {"subtypes": "discovery", "gene_sets": "scores"}  # the result that each comes with
 
 
 class Unavailable(InputError):
@@ -93,7 +93,7 @@ class State:
 
     def why_missing(self, name: str) -> str:
         """Why the field ``name`` is None, and what to do."""
-        name = _ABSENT_WITH.get(name, name)
+        name = COMPUTED_AS.get(name, name)
         return self.missing.get(name) or _ABSENT.get(name, "")
 
     @overload

@@ -36,6 +36,7 @@ from .screen import Message, Screen
 from .state import actions
 from .state.autosave import Autosave
 from .state.editor import Editor
+from .state.messages import dispatch
 from .transport.assets import bokeh_library
 from .transport.downloads import file_reply, print_reply
 from .transport.host import Panel, synced
@@ -443,7 +444,7 @@ class Explorer(Screen):
             self._page = content
         for panel in self._panels:
             if panel.part == name:
-                panel.show(content)
+                panel.set_trait("_page", content)
 
     def send_again(self) -> None:
         for panel in self._panels:
@@ -463,42 +464,20 @@ class Explorer(Screen):
         return print_reply(self.snapshot(), self._painter.memories, message)
 
     def _act(self, message: Message) -> None:
-        editor = self._editor  # nothing here may wait: that would hold up the work waited for
-        match message:
+        match message:  # nothing here may wait: that would hold up the work waited for
             case {"action": "input", "tab": tab, "key": key, "value": value}:
                 self._input(tab, key, value, message.get("time", 0))
-            case {"action": "refine", **limits}:
-                self.refine(**limits)
-            case {"action": "rename", "name": name, "to": to}:
-                actions.rename(editor, {name: to}, {})
-            case {"action": "recolour", "name": name, "to": to}:
-                actions.recolour(editor, {name: to})
-            case {"action": "rename_group", "name": name, "to": to} if name in self.groups:
-                actions.rename(editor, {}, {name: to})
             case {"action": "suggest_names"}:
                 work = partial(actions.suggested_names, self.snapshot())
                 self._suggested_names = []
                 publish = partial(self.set_trait, "_suggested_names")
                 self._jobs.start("names", "Suggesting names", work, publish, self.say)
-            case {"action": "split", "name": name}:
-                typed = message.get("to", "").strip() or name
-                actions.rename(editor, {name: typed} if typed != name else {}, {})
-                actions.split(editor, typed)
-            case {"action": "unsplit"}:
-                actions.unsplit(editor)
-            case {"action": "keep_group", "name": name}:
-                self.keep_group(name)
-            case {"action": "select_group", "name": name} if name in self.groups:
-                self.select(self.groups[name])
-            case {"action": "drop_group", "name": name}:
-                self.groups = {other: who for other, who in self.groups.items() if other != name}
-            case {"action": "restore"} if earlier := self._autosave.earlier:
-                actions.restore(editor, earlier.edits, earlier.recipes)
-                self._autosave.discard()
-            case {"action": "discard"}:
-                self._autosave.discard()
-            case {"action": "undo" | "redo" | "cancel" | "resume" as action}:
-                getattr(self, action)()
+            case {"action": "cancel"}:
+                self.cancel()
+            case {"action": "resume"}:
+                self.resume()
+            case _:
+                dispatch(message, self._editor, self._autosave)
 
     def _input(self, tab: str, key: str, value: Any, time: float) -> None:
         memory = self._painter.memories[tab]

@@ -50,7 +50,8 @@ def write_report(state: Analysis, path: str | Path, sharing: Sharing = _NOTHING_
     draw_curves = partial(scenes.survival, by_study=False, coarse=True)
     kinds = dict.fromkeys(("adjusted", "plain", state.curves))
     curves = {kind: drawn(draw_curves, replace(state, curves=kind)) for kind in kinds}
-    _offer_the_same(curves, "kinds", state.curves)
+    if "kinds" in (present := curves[state.curves]):  # its menu alone lists the present choice
+        curves = {kind: content | {"kinds": present["kinds"]} for kind, content in curves.items()}
 
     selected = np.flatnonzero([] if state.selection is None else state.selection[order])
     cohort = scenes.cohort(state.studies, _sections(), filter(None, [state.endpoint]))
@@ -124,15 +125,8 @@ def _sections() -> dict[str, dict[str, str]]:
     return {section: tabs for section, tabs in kept.items() if tabs}
 
 
-def _offer_the_same(contents: dict[str, scenes.Content], menu: str, present: str) -> None:
-    """Give every variant the present one's menu, which alone lists the present choice."""
-    if present in contents and menu in contents[present]:
-        for content in contents.values():
-            content[menu] = contents[present][menu]
-
-
 def _tab(tab: str, state: Analysis) -> scenes.Content:
     page = Page(tab, state, {}, Memory(), offline=True)
     if state.subtypes is not None:
-        page.text(f"Computed at the threshold {state.subtypes.threshold:g}.", "note")
+        page.note(f"Computed at the threshold {state.subtypes.threshold:g}.")
     return views.draw(page)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from ...analysis import Analysis
+from ...analysis.state import COMPUTED_AS
 from ...core.clinical.columns import variables
 from ...core.maps import Atlas
 from .. import views
@@ -18,7 +19,6 @@ from .page import Page
 
 Inputs = Mapping[str, Mapping[str, Any]]
 _MAP_READS = {"set": "scores", "groups": "groups"}
-_COMPUTED_AS = {"subtypes": "discovery", "gene_sets": "scores"}
 
 
 def saying(tab: str, words: str, blocks: Iterable[scenes.Content] = (), heard: float = 0) -> bytes:
@@ -31,21 +31,9 @@ def saying(tab: str, words: str, blocks: Iterable[scenes.Content] = (), heard: f
 class _Part:
     label: str
     reads: Iterable[str]
-    build: Callable[[Analysis], Any]
+    build: Callable[[], Any]
     explain: Callable[[str], Any]
     extra: Any = None  # what else it is drawn from
-
-
-def _panel(
-    label: str, reads: Iterable[str], build: Callable[[Analysis], scenes.Content], extra: Any = None
-) -> _Part:
-    return _Part(
-        label,
-        reads,
-        lambda state: pack(scenes.drawn(build, state)),
-        lambda why: pack({"message": why}),
-        extra,
-    )
 
 
 def _map(state: Analysis, sketch: Atlas | None) -> scenes.Content:
@@ -56,16 +44,24 @@ def _map(state: Analysis, sketch: Atlas | None) -> scenes.Content:
 
 
 def _live_parts(state: Analysis, sketch: Atlas | None) -> dict[str, _Part]:
+    def panel(
+        label: str, reads: Iterable[str], build: Callable[[Analysis], Any], extra: Any = None
+    ) -> _Part:
+        def explain(why: str) -> bytes:
+            return pack({"message": why})
+
+        return _Part(label, reads, lambda: pack(scenes.drawn(build, state)), explain, extra)
+
     colouring = _MAP_READS.get(state.colour_by.partition(":")[0], "atlas")
     on_map = ("atlas", "discovery", "colour_by", colouring)
     curves = ("discovery", "endpoint", "horizon", "curves")
     return {
-        "_network": _panel("Drawing the network", ["discovery"], scenes.network),
-        "_survival": _panel("Drawing survival", curves, scenes.survival),
-        "_map": _panel(
+        "_network": panel("Drawing the network", ["discovery"], scenes.network),
+        "_survival": panel("Drawing survival", curves, scenes.survival),
+        "_map": panel(
             "Drawing the map", on_map, partial(_map, sketch=sketch), (bool(state.groups), sketch)
         ),
-        "_search": _panel("Listing genes", ["scores"], scenes.search_index),
+        "_search": panel("Listing genes", ["scores"], scenes.search_index),
     }
 
 
@@ -101,27 +97,25 @@ class Painter:
         ``computing`` again. A ``sketch`` stands in for the first map, and never fades.
         """
         replaced = {name for name in computing if getattr(state, name) is not None}
-        parts = {tab: self._view(jobs, tab, inputs) for tab in shown}
+        parts = {tab: self._view(jobs, tab, state, inputs) for tab in shown}
         waiting = set()
         for name, part in (parts | _live_parts(state, sketch)).items():
-            if replaced.intersection(_COMPUTED_AS.get(read, read) for read in part.reads):
+            if replaced.intersection(COMPUTED_AS.get(read, read) for read in part.reads):
                 waiting.add(name)
             else:
                 self._refresh(jobs, name, part, state)
         return sorted((waiting | self._drawing) - ({"_map"} if sketch else set()))
 
-    def _view(self, jobs: Jobs, tab: str, inputs: Inputs) -> _Part:
+    def _view(self, jobs: Jobs, tab: str, state: Analysis, inputs: Inputs) -> _Part:
         memory, heard = self.memories[tab], self.memories[tab].heard
-        pages: list[Page] = []
 
-        def build(state: Analysis) -> bytes:
-            pages.append(Page(tab, state, inputs, memory, launch=launch, show_so_far=show_so_far))
-            content = views.draw(pages[0])
+        def build() -> bytes:
+            content = views.draw(page)
             memory.controls = [block for block in content["blocks"] if block["kind"] == "controls"]
             return pack(content | {"heard": heard})
 
         def show_so_far(words: str) -> None:
-            jobs.meanwhile(partial(self._arrive, tab, saying(tab, words, pages[0].blocks, heard)))
+            jobs.meanwhile(partial(self._arrive, tab, saying(tab, words, page.blocks, heard)))
 
         def launch(key: str, run: Run) -> None:
             def finish(result: Any, fault: str = "") -> None:
@@ -135,8 +129,9 @@ class Painter:
 
         def explain(why: str) -> bytes:
             """The controls stay, so that the user can choose something else."""
-            return saying(tab, why, (pages and pages[0].blocks) or memory.controls, heard)
+            return saying(tab, why, page.blocks or memory.controls, heard)
 
+        page = Page(tab, state, inputs, memory, launch=launch, show_so_far=show_so_far)
         read = {name: inputs[name] for name in (tab, *tuple(memory.tabs_read)) if name in inputs}
         extra = read, heard, memory.finished
         return _Part(views.TITLES[tab], tuple(memory.reads), build, explain, extra)
@@ -152,7 +147,7 @@ class Painter:
         jobs.start(
             f"draw {name}",
             part.label,
-            lambda: part.build(state),
+            part.build,
             partial(self._arrive, name),
             lambda why: self._arrive(name, part.explain(why)),
         )

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,15 +22,11 @@ from ...core.enrichment.comparisons import all_genes
 from ...core.errors import InputError
 from ...core.prepare.headings import endpoint_label
 from ...core.prepare.text import count, some
-from ...core.subtypes.record import Record
 from ...core.subtypes.result import record_of
 from ...core.subtypes.revisions import splits_of
 from ...plots import live
 from .encoding import BOKEH, figure_json
 from .legend import family_order, legend
-
-if TYPE_CHECKING:
-    from ...core.subtypes import Subtypes
 
 Content = dict[str, Any]
 
@@ -119,7 +115,7 @@ def network(state: Analysis) -> Content:
         | {
             "level_of": record.level_of[record.state_of],
             "links": live.links_by_level(record),
-            "edge_counts": _edge_counts(record),
+            "edge_counts": [int(record.edges(step).sum()) for step in range(len(record.state_of))],
             "patient_nodes": [
                 np.where(nodes < 0, -1, nodes - first).astype(np.int32)
                 for nodes, first in zip(record.network.patient_nodes, first_nodes, strict=True)
@@ -151,10 +147,6 @@ def _network_in_words(view: live.View) -> str:
     )
     brackets = " Brackets say how often." * (view.focus is not None or not view.families)
     return f"{finding}{brackets} A dot is a cluster of one {unit}."
-
-
-def _edge_counts(record: Record) -> list[int]:
-    return [int(record.edges(step).sum()) for step in range(len(record.state_of))]
 
 
 def survival(state: Analysis, *, by_study: bool = True, coarse: bool = False) -> Content:
@@ -224,11 +216,10 @@ def _suggested_model(state: Analysis) -> str:
     ratios = model.hazard_ratios["hazard_ratio"].dropna()
     if model.drift_in_words():
         return "Their hazard ratios change with time: see Outcomes."
+    if ratios.empty:
+        return ""
     span = " to ".join(dict.fromkeys(f"{ratio:.2f}" for ratio in (ratios.min(), ratios.max())))
-    return (
-        f"Hazard {'ratios' if len(ratios) > 1 else 'ratio'} against {model.reference}: {span}."
-        * bool(len(ratios))
-    )
+    return f"Hazard {'ratios' if len(ratios) > 1 else 'ratio'} against {model.reference}: {span}."
 
 
 def colourings(state: Analysis, columns: Iterable[str]) -> dict[str, str]:
@@ -282,18 +273,14 @@ def cancer_map(
 
 def _map_quality(state: Analysis) -> tuple[str, str]:
     """The map's caption, and any warning."""
-    labels = None if state.discovery is None else _suggested(state.discovery)
-    quality = state.need("atlas").quality(labels)
+    found = state.discovery
+    labels = pd.Series() if found is None else found.at(found.suggested_threshold).labels
+    quality = state.need("atlas").quality(labels if labels.nunique() > 1 else None)
     scores = f"pNMI is {quality.pnmi:.2f}, and its " * bool(np.isfinite(quality.pnmi))
     scores += f"eNMI is {quality.enmi:.2f}"
     finding = map_in_words(quality, len(state.studies))
     finding += f" Its {scores}." * (len(state.studies) > 1)
     return quality.warning or f"A dot is a patient. {finding}", quality.warning
-
-
-def _suggested(subtypes: "Subtypes") -> pd.Series | None:
-    labels = subtypes.at(subtypes.suggested_threshold).labels
-    return labels if labels.nunique() > 1 else None
 
 
 def _scene(scene: live.Scene, shown: Sequence[live.View]) -> Content:

@@ -90,8 +90,5 @@ class Panel(Host):
         self._lock = explorer._lock
         super().__init__(explorer=explorer, **traits)
 
-    def show(self, page: bytes) -> None:
-        self._page = page
-
     def __repr__(self) -> str:
         return f"The {self.part} panel of {self.explorer!r}"
