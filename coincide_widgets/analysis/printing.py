@@ -55,11 +55,8 @@ def panel(
     subtypes = state.need("subtypes")
     if name == "survival":
         return figures.kaplan_meier(state.survival(), families=subtypes, palette=palette)
-    return (
-        figures.network(subtypes, palette=palette)
-        if name == "network"
-        else figures.similarity(subtypes, palette=palette)
-    )
+    draw = figures.network if name == "network" else figures.similarity
+    return draw(subtypes, palette=palette)
 
 
 def exported(

@@ -171,9 +171,8 @@ def _medians(survival: Survival) -> tuple[pd.DataFrame, str]:
         counts["Studies"] = (survival.patients_by_study > 0).sum(axis=1)
     note = "Medians are months" + "; NR, not reached" * any("NR" in cell for cell in medians)
     note += "; *, reached with few at risk" * bool(rows["few_at_risk"].any())
-    return pd.DataFrame(counts).map("{:,}".format).assign(
-        **{"Median (95% CI)": medians}
-    ), f"{note}."
+    table = pd.DataFrame(counts).map("{:,}".format)
+    return table.assign(**{"Median (95% CI)": medians}), f"{note}."
 
 
 def _methods(survival: Survival) -> list[str]:

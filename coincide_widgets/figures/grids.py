@@ -16,7 +16,7 @@ from ..core.subtypes import Markers, Subtypes
 from ..core.subtypes.characterise.patient_grids import Grid, marker_grid, mutation_grid
 from ..core.subtypes.characterise.presentation import no_subtype
 from .columns import Headings, by_family
-from .lettering import INK, LINE, widest, width_of
+from .lettering import INK, LINE, percentage, widest, width_of
 from .page import FULL_WIDTH
 from .sheet import Labels, Palette, Place, Sheet, Size
 from .tracks import Track, add_tracks, subtype_sheet
@@ -94,15 +94,10 @@ def heatmap(
         "Studies: those in which the gene is higher in its subtype, of those that could test it.",
     )
     frame = _Frame(sheet, subtypes, grid, tracks, family, notes, named=named)
-    row = min(
-        (sheet.open(frame.top + natural, frame.top + min(natural, 40)) - frame.top) / len(blocks),
-        2 * _ROW,
-    )
-    frame.draw(row)
-    cells, fills = (
-        colours((grid.values + _LIMIT) / (2 * _LIMIT), bytes=True),
-        sheet.tint(subtypes.colours),
-    )
+    height = sheet.open(frame.top + natural, frame.top + min(natural, 40)) - frame.top
+    frame.draw(row := min(height / len(blocks), 2 * _ROW))
+    cells = colours((grid.values + _LIMIT) / (2 * _LIMIT), bytes=True)
+    fills = sheet.tint(subtypes.colours)
     for members, left, right in frame.columns:
         sheet.image(cells[:, members], (left, right, frame.top + row * len(blocks), frame.top))
     start, end = frame.columns[0][1], frame.columns[-1][2]
@@ -136,9 +131,7 @@ def oncoprint(
     tracks = add_tracks(sheet, subtypes, as_list(annotate), labels, family, grid.samples)
     untested = {"not tested": "white"} if np.isnan(grid.values).any() else {}
     sheet.key("Gene", {"mutated": INK, "not mutated": _NOT_MUTATED} | untested)
-    sources = np.array(subtypes.studies.names)[
-        np.unique(subtypes.studies.study_codes[grid.samples])
-    ]
+    sources = subtypes.studies.index[np.sort(grid.samples)].unique("study")
     several, beside = len(sources) > 1, _SHARE * len(set(grid.codes)) <= 0.35 * sheet.width
     sheet.caption(
         caption,
@@ -149,8 +142,8 @@ def oncoprint(
         "Studies: those that show the excess, of those that could test it." * several,
     )
     richest = [sheet.lines(name, 0.16 * sheet.width, 1)[0] for name in grid.genes["group"]]
-    notes = {"All": list(map(_percent, grid.genes["share"])), "Enriched in": richest}
-    notes |= {} if beside else {"There": list(map(_percent, grid.genes["share_in_group"]))}
+    notes = {"All": list(map(percentage, grid.genes["share"])), "Enriched in": richest}
+    notes |= {} if beside else {"There": list(map(percentage, grid.genes["share_in_group"]))}
     notes |= {"Studies": _agreement(grid.genes)} if several else {}
     frame = _Frame(sheet, subtypes, grid, tracks, family, notes, gap=_SHARE * beside)
     rows = len(grid.genes)
@@ -162,12 +155,8 @@ def oncoprint(
         values = np.nan_to_num(grid.values[:, members], nan=-1).astype(int)
         for top, cells, share in zip(tops, values, shares, strict=True):
             _strip(sheet, fills[cells], (left, right, top + row - 0.6, top + 0.6))
-            sheet.text(right + 1, top + row / 2, _percent(share) * written)
+            sheet.text(right + 1, top + row / 2, percentage(share) * written)
     return sheet.figure
-
-
-def _percent(share: float) -> str:
-    return "" if np.isnan(share) else f"{share:.0%}"
 
 
 def _agreement(genes: pd.DataFrame) -> list[str]:

@@ -68,7 +68,7 @@ def draw_table(sheet: Sheet, rows: list[Row], title: str, measure: str, *, ratio
         bold = row.bold or not row.cells
         sheet.block(_INDENT * (not bold), top + y, lines, bold=bold)
     sheet.block(0, LINE * len(heading) / 2, heading, bold=True)
-    sheet.rule(0, sheet.width, top - 2)
+    sheet.ax.plot([0, sheet.width], [top - 2] * 2, color=INK, lw=HAIRLINE)
 
     plot = sheet.plot(left, top, width, heights.sum())
     plot.set_ylim(heights.sum(), 0)

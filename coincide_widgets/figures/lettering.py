@@ -90,6 +90,10 @@ def wrapped(text: str, room: float, *, bold: bool = False, split: bool = True) -
     return lines if lines[0] else []
 
 
+def percentage(share: float) -> str:
+    return "" if np.isnan(share) else f"{share:.0%}"
+
+
 def p_value(p: float) -> str:
     """As journals print it: ``0.43``, ``0.012`` or ``<0.001``."""
     if np.isnan(p):

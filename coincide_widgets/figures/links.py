@@ -39,12 +39,9 @@ def network(
     nodes, edges = subtypes.nodes, subtypes.edges
     if nodes.empty:
         raise InputError(subtypes.explanation)
-    sources = (
-        nodes["study"]
-        if "part" not in nodes
-        else nodes["study"] + ", part " + nodes["part"].astype(str)
-    )
-    unit = "parts of the cohort" if "part" in nodes else "studies"
+    sources, unit = nodes["study"], "studies"
+    if "part" in nodes:
+        sources, unit = sources + ", part " + nodes["part"].astype(str), "parts of the cohort"
     colours, alone = sheet.tint(subtypes.colours), subtypes.summary()["found_alone"].dropna()
     label = {
         name: f"{name} ({alone[name]})" if name in alone else name for name in subtypes.present
@@ -87,8 +84,8 @@ def network(
         if len(own := xy[nodes["subtype"] == name]):
             above = np.median(own[:, 0]), own[:, 1].max() + largest / 2 + 1
             plot.text(*above, name, ha="center", **look(name, bold=True))
-    for (x, y), source, fill in zip(xy, sources, fills, strict=True):
-        if numbered:
+    if numbered:
+        for (x, y), source, fill in zip(xy, sources, fills, strict=True):
             ink = INK if np.dot(to_rgb(fill), [0.3, 0.59, 0.11]) > 0.55 else "white"
             plot.text(x, y - 2.5, str(numbers[source]), ha="center", **look(colour=ink))
     return sheet.figure

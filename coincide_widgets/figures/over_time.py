@@ -150,20 +150,18 @@ class Chart:
         axis(plot, "bottom", "Months", {time: f"{time:g}" for time in times})
         shares = np.linspace(0, self.top, 6 if height > 70 else 3)
         axis(plot, "left", "", {y: f"{y:.0%}"[:-1] for y in shares})
-        fitting = (name for name in self.measure if width_of(f"{name} (%)") <= height + 6)
-        sheet.upright(
-            left - 21, top + height / 2, f"{name} (%)" if (name := next(fitting, "")) else "%"
-        )
+        titles = (f"{name} (%)" for name in self.measure if name)
+        title = next((title for title in titles if width_of(title) <= height + 6), "%")
+        sheet.upright(left - 21, top + height / 2, title)
         if names:
             below = top + height + AXIS_BELOW
             heading = "Number at risk" if inset + width / 2 > 72 else "At risk"
             sheet.text(x, below - 3, heading, bold=True)
             ys = self._rows({name: names[name] for name in groups}, x, below + 2)
+            xs = left + width * (times - start) / (end - start)
             for y, counts in zip(ys, self.at_risk(times).loc[groups].to_numpy(), strict=True):
-                for time, number in zip(times, counts, strict=True):
-                    sheet.text(
-                        left + width * (time - start) / (end - start), y, f"{number:,}", "center"
-                    )
+                for middle, number in zip(xs, counts, strict=True):
+                    sheet.text(middle, y, f"{number:,}", "center")
 
 
 def last_month(at_risk: Callable[[np.ndarray], pd.DataFrame], last: float, patients: int) -> float:

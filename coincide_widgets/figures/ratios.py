@@ -1,10 +1,10 @@
 """Forest plots: of hazard and odds ratios, and of the gain in concordance."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 
 from ..core.clinical import (
@@ -26,7 +26,7 @@ from ..core.prepare.headings import endpoint_title
 from ..core.prepare.text import as_list, count, some
 from .columns import MANY
 from .intervals import Row, draw_table
-from .lettering import INK, p_phrase, p_value
+from .lettering import INK, p_phrase, p_value, percentage
 from .sheet import Labels, Palette, Place, Sheet, Size
 from .tracks import Families, families_of
 
@@ -67,10 +67,8 @@ def forest(
     sheet = Sheet(ax, figsize, _WIDTH, simulated=base.simulated, palette=palette)
     family = families_of(families) if len(base.categories) > MANY else {}
     style = _Style(sheet.tint(colours_of(base.categories)), labels or {}, family)
-    title, measure = (
-        style.title(base),
-        "Odds ratio" if isinstance(base, Response) else "Hazard ratio",
-    )
+    title = style.title(base)
+    measure = "Odds ratio" if isinstance(base, Response) else "Hazard ratio"
     words = [style.about(base), style.test(base)]
     match model:
         case Cox() if by_study is not False:
@@ -101,13 +99,13 @@ def forest(
     return sheet.figure
 
 
+@dataclass
 class _Style:
     """Results as rows and words, with the user's colours, labels and families."""
 
-    def __init__(
-        self, colours: Mapping[str, str], labels: Mapping[str, str], family: Mapping[str, str]
-    ) -> None:
-        self.colours, self.labels, self.family = colours, labels, family
+    colours: Mapping[str, str]
+    labels: Mapping[str, str]
+    family: Mapping[str, str]
 
     def name(self, column: str) -> str:
         return self.labels.get(column, column)
@@ -153,7 +151,7 @@ class _Style:
                     assert isinstance(model, Cox)
                     own = model.by_study
                     row.studies = own["hazard_ratio"][own["group"] == level.level].dropna().tolist()
-                    row.cells["I²"] = _i2(model.heterogeneity.loc[level.level])
+                    row.cells["I²"] = percentage(model.heterogeneity["i2"][level.level])
                 yield row
 
     def studies(self, model: Cox, wanted: bool | str | Sequence[str]) -> Iterator[Row]:
@@ -172,8 +170,8 @@ class _Style:
                 yield row
             row = _row("Pooled", _counts(counts.loc[group]), pooled.loc[group], colour)
             row.marker, row.size = "D", 4
-            if model.stratified and (i2 := _i2(spread := model.heterogeneity.loc[group])):
-                row.cells["I²"] = f"{i2} ({p_phrase(spread['p'])})"
+            if model.stratified and (i2 := percentage(model.heterogeneity["i2"][group])):
+                row.cells["I²"] = f"{i2} ({p_phrase(model.heterogeneity['p'][group])})"
             yield row
 
     def subgroups(self, result: Interaction) -> Iterator[Row]:
@@ -235,7 +233,3 @@ def _row(name: str, cells: dict[str, str], estimate: Any, colour: str, kind: str
     words = [">999" if v > 999 else f"{v:.{digits if v < 10 else 0}f}" for v in values]
     interval = "no estimate" if np.isnan(ratio) else "{} ({}–{})".format(*words)
     return Row(name, cells | {heading: interval, "p": p_value(estimate["p"])}, values, colour)
-
-
-def _i2(heterogeneity: pd.Series) -> str:
-    return "" if np.isnan(heterogeneity["i2"]) else f"{heterogeneity['i2']:.0%}"

@@ -75,10 +75,8 @@ def similarity(
 
 def _borders(subtypes: Subtypes, starts: np.ndarray, shown: int, width: float) -> np.ndarray:
     """Where each run of thresholds with one result begins, and where the last one ends."""
-    is_level = np.zeros(len(starts), dtype=bool)
-    is_level[np.searchsorted(starts, subtypes.levels["threshold"].to_numpy(float), "right") - 1] = (
-        True
-    )
+    runs = np.searchsorted(starts, subtypes.levels["threshold"].to_numpy(float), "right") - 1
+    is_level = np.isin(np.arange(len(starts)), runs)
     weights = np.where(is_level, 1, 1 / max((~is_level).sum(), 3))
     widths = width * weights / weights.sum()
     # The names of the run that holds the threshold are all written.

@@ -203,9 +203,6 @@ class Sheet:
         """Rows × columns × RGBA, between left, right, bottom and top."""
         self.ax.imshow(colours, extent=box, aspect="auto", origin="upper", interpolation="nearest")
 
-    def rule(self, left: float, right: float, y: float) -> None:
-        self.ax.plot([left, right], [y, y], color=INK, lw=HAIRLINE)
-
     def plot(self, left: float, top: float, width: float, height: float) -> Axes:
         """An Axes for data, with no axis until `axis` gives it one."""
         (x0, x1), (y0, y1) = self.ax.get_xlim(), self.ax.get_ylim()

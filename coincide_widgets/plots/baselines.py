@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from bokeh.models import FactorRange, HoverTool, LegendItem
+from bokeh.models import FactorRange, LegendItem
 from bokeh.plotting import figure
 
 from ..core.clinical.groups import Groups
 from ..core.data.palette import carried_colours
 from ..core.subtypes.baselines import METHODS, Concatenation
-from .style import INK, PALETTE, add_legend, base_figure, value_colour
+from .style import INK, PALETTE, add_hover, add_legend, base_figure, value_colour
 
 
 def concatenation(
@@ -41,7 +41,7 @@ def concatenation(
         items.append(LegendItem(label={"value": name}, renderers=[part]))
     if len(items) <= len(PALETTE):
         add_legend(plot, "right", items[::-1])
-    plot.add_tools(HoverTool(tooltips=[("Group", "@group"), ("Patients", "@patients")]))
+    add_hover(plot, {"Group": "@group", "Patients": "@patients"})
     plot.y_range.start = 0
     plot.xgrid.visible = False
     plot.xaxis.update(

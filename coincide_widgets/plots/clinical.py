@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from bokeh.models import ColumnDataSource, HoverTool, Range1d
+from bokeh.models import ColumnDataSource, Range1d
 from bokeh.plotting import figure
 from bokeh.transform import jitter
 
@@ -10,14 +10,7 @@ from ..core.clinical import Associations, Composition, GroupDifferences
 from ..core.clinical.association.explain import SIGNIFICANT
 from ..core.data.palette import colours_of
 from ..core.numerics.profiles import evenly_spaced
-from .style import (
-    INK,
-    add_legend,
-    colour_bar,
-    rows_figure,
-    short_labels,
-    value_colour,
-)
+from .style import INK, add_hover, add_legend, colour_bar, rows_figure, short_labels, value_colour
 
 _MOST_DOTS = 300
 
@@ -29,9 +22,8 @@ def make_up(result: Composition) -> figure:
     height = max(56 + 26 * len(rows), 30 + 17 * len(result.levels))
     plot = rows_figure(rows, "Share of the group's patients (%)", x_range=(0, 100), height=height)
     right = 100 * shares.cumsum(axis=1)
-    for code, (level, legend) in enumerate(
-        zip(result.levels, short_labels(result.levels), strict=True)
-    ):
+    legends = short_labels(result.levels)
+    for code, level in enumerate(result.levels):
         data = {
             "row": rows,
             "group": list(counts.index),
@@ -43,10 +35,8 @@ def make_up(result: Composition) -> figure:
             "cell": [f"{result.categories.index(name)} {code}" for name in counts.index],
         }
         bars = {"fill_color": value_colour(code), "line_color": "white", "line_alpha": 0.5}
-        source = ColumnDataSource(data)
-        plot.hbar("row", 0.78, "right", "left", source=source, legend_label=legend, **bars)
-    tips = [("Group", "@group"), ("Value", "@value"), ("Patients", "@patients (@share{0%})")]
-    plot.add_tools(HoverTool(tooltips=tips))
+        plot.hbar("row", 0.78, "right", "left", source=data, legend_label=legends[code], **bars)
+    add_hover(plot, {"Group": "@group", "Value": "@value", "Patients": "@patients (@share{0%})"})
     add_legend(plot, "right")
     return plot
 
@@ -54,13 +44,9 @@ def make_up(result: Composition) -> figure:
 def association_heatmap(result: Associations, top: int = 20) -> figure:
     """The strongest features × groups, coloured by effect. A dot marks an FDR under 5%."""
     cells = result.strongest(top)
-    best = cells.drop_duplicates("feature")
     highest = cells.loc[cells.groupby("feature")["effect"].idxmax()].set_index("feature")["group"]
-    order = np.argsort(
-        [result.groups.index(highest[name]) for name in best["feature"]], kind="stable"
-    )
-    tips = [("Effect", "@effect{+0.00}"), ("FDR", "@fdr"), ("Patients", "@patients")]
-    features = list(best["feature"].iloc[order])
+    features = sorted(cells["feature"].unique(), key=lambda row: result.groups.index(highest[row]))
+    tips = {"Effect": "@effect{+0.00}", "FDR": "@fdr", "Patients": "@patients"}
     plot, source = _heatmap(cells, features, list(result.groups), ("effect", -1, 1), tips)
     marked = pd.DataFrame(source.data)[cells["fdr"].to_numpy() < SIGNIFICANT]
     plot.scatter(list(marked["column"]), list(marked["row"]), size=5, color="#222222")
@@ -71,7 +57,7 @@ def group_differences(result: GroupDifferences, top: int = 20) -> figure:
     """The features that differ most × groups, coloured by mean percentile within studies."""
     shown = 100 * result.percentiles.head(top).rename_axis(columns="group")
     cells = shown.melt(value_name="percentile", ignore_index=False).dropna().reset_index()
-    tips = [("Mean percentile", "@percentile{0}")]
+    tips = {"Mean percentile": "@percentile{0}"}
     return _heatmap(cells, list(shown.index), list(shown.columns), ("percentile", 0, 100), tips)[0]
 
 
@@ -80,7 +66,7 @@ def _heatmap(
     features: list[str],
     groups: list[str],
     scale: tuple[str, float, float],
-    tips: list[tuple[str, str]],
+    tips: dict[str, str],
 ) -> tuple[figure, ColumnDataSource]:
     rows, columns = (dict(zip(n, short_labels(n), strict=True)) for n in (features, groups))
     placed = cells.assign(row=cells["feature"].map(rows), column=cells["group"].map(columns))
@@ -94,8 +80,7 @@ def _heatmap(
     tiles = plot.rect("column", "row", 0.97, 0.92, source=source, fill_color=fill, line_color=None)
     plot.xaxis.update(major_tick_line_color=None, axis_line_color=None)
     plot.xaxis.major_label_orientation = 0.8 * tilted
-    named = [("Feature", "@feature"), ("Group", "@group")]
-    plot.add_tools(HoverTool(tooltips=named + tips, renderers=[tiles]))
+    add_hover(plot, {"Feature": "@feature", "Group": "@group"} | tips, tiles)
     return plot, source
 
 
@@ -111,7 +96,7 @@ def feature_by_group(result: Associations, feature: str) -> figure:
         data |= {"share": (100 * grouped.mean()).tolist(), "patients": grouped.sum().tolist()}
         plot = rows_figure(rows, "Share of patients (%)", 30, x_range=Range1d(0, 100))
         plot.hbar("row", 0.7, "share", source=ColumnDataSource(data), color="colour")
-        plot.add_tools(HoverTool(tooltips=[("Patients", "@patients (@share{0}%)")]))
+        add_hover(plot, {"Patients": "@patients (@share{0}%)"})
         return plot
 
     plot = rows_figure(rows, "Value", 40)
@@ -131,10 +116,6 @@ def feature_by_group(result: Associations, feature: str) -> figure:
         plot.segment(start, "row", end, "row", source=source, color=INK)
     boxes = plot.hbar("row", 0.66, "third", "first", source=source, color="colour", fill_alpha=0.15)
     plot.hbar("row", 0.66, "median", "median", source=source, color="colour", line_width=3)
-    tips = [
-        ("Median", "@median"),
-        ("Quartiles", "@first to @third"),
-        ("5% to 95%", "@low to @high"),
-    ]
-    plot.add_tools(HoverTool(tooltips=tips, renderers=[boxes]))
+    tips = {"Median": "@median", "Quartiles": "@first to @third", "5% to 95%": "@low to @high"}
+    add_hover(plot, tips, boxes)
     return plot

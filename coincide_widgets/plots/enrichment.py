@@ -2,10 +2,10 @@
 
 import numpy as np
 from bokeh.layouts import column
-from bokeh.models import Column, HoverTool, Span
+from bokeh.models import Column, Span
 
 from ..core.enrichment import Gsea
-from .style import DIVERGING, INK, base_figure, colour, p_text
+from .style import DIVERGING, INK, add_hover, base_figure, colour, p_text
 
 _PROFILE_POINTS = 400
 
@@ -32,8 +32,9 @@ def running_sum(result: Gsea, name: str) -> Column:
     ticks = walk.segment(
         "rank", low - 3.5 * gap, "rank", low - gap, source=path[path["member"]], color=INK
     )
-    tooltips = [("Gene", "@gene"), ("Rank", "@rank"), ("Signal to noise", "@statistic{0.00}")]
-    walk.add_tools(HoverTool(tooltips=tooltips, renderers=[ticks]))
+    add_hover(
+        walk, {"Gene": "@gene", "Rank": "@rank", "Signal to noise": "@statistic{0.00}"}, ticks
+    )
     walk.xaxis.visible = False
 
     profile = base_figure(

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from bokeh.models import FixedTicker, HoverTool, NoOverlap, Span
+from bokeh.models import FixedTicker, NoOverlap, Span
 from bokeh.plotting import figure
 
-from .style import INK, rows_figure, short_labels
+from .style import INK, add_hover, rows_figure, short_labels
 
 _WIDEST_RATIO = 32
 _MOST_ROWS = 60  # more are drawn closer together, and not all named
@@ -32,10 +32,10 @@ def forest(
     source = table.dropna(subset="value").to_dict("list")
     plot.segment("lower", "row", "upper", "row", source=source, color="colour", line_width=2)
     marks = plot.scatter("value", "row", "size", marker="marker", color="colour", source=source)
-    tips = [("", "@name"), (measure, "@value{0.00} (@lower{0.00} to @upper{0.00})")]
+    tips = {"": "@name", measure: "@value{0.00} (@lower{0.00} to @upper{0.00})"}
     if "patients" in table and table["patients"].notna().all():
-        tips.append(("Patients", "@patients"))
-    plot.add_tools(HoverTool(tooltips=tips, renderers=[marks]))
+        tips["Patients"] = "@patients"
+    add_hover(plot, tips, marks)
     unknown = list(table["row"][table["value"].isna()])
     words = {"text_color": INK, "text_font_size": "11px", "text_baseline": "middle", "x_offset": 6}
     plot.text([none] * len(unknown), unknown, ["no estimate"] * len(unknown), **words)

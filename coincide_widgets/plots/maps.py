@@ -1,6 +1,6 @@
 """Figures of a map's sweep, of new samples on it, and of its match with another map."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -15,11 +15,9 @@ from bokeh.models import (
 )
 from bokeh.plotting import figure
 
+from ..core.maps import Atlas, Depletion, Matching, Placement, Sweep
 from .live.atlas import cancer_map
-from .style import FONT, INK, add_legend, base_figure, colour, value_colour
-
-if TYPE_CHECKING:
-    from ..core.maps import Atlas, Depletion, Matching, Placement, Sweep
+from .style import FONT, INK, add_hover, add_legend, base_figure, colour, value_colour
 
 _SCORES = {
     "pnmi": "pNMI (higher is better)",
@@ -30,7 +28,7 @@ _METHODS = {"map": "map cluster", "nearest": "nearest patient", "forest": "rando
 _FADED = 0.12
 
 
-def sweep_scores(sweep: "Sweep") -> LayoutDOM:
+def sweep_scores(sweep: Sweep) -> LayoutDOM:
     """Each score's mean and SD by share of genes, a line for each number of components."""
     table = sweep.table
     shares, counts = sorted(set(table["gene_share"])), sorted(set(table["components"]))
@@ -54,9 +52,8 @@ def sweep_scores(sweep: "Sweep") -> LayoutDOM:
             plot.segment("x", "low", "x", "high", source=source, color=colour(code))
             dots = plot.scatter("x", "y", source=source, size=9, color=colour(code))
             items.append((f"{count} components" if count else "no PCA", [dots]))
-        tooltips = [("Genes", "@genes"), ("Components", "@components"), ("Score", "@y{0.00}")]
-        tooltips += [("Clusters", "@clusters{0.0}")]
-        plot.add_tools(HoverTool(renderers=[dots for _, (dots,) in items], tooltips=tooltips))
+        tips = {"Genes": "@genes", "Components": "@components", "Score": "@y{0.00}"}
+        add_hover(plot, tips | {"Clusters": "@clusters{0.0}"}, *(dots for _, (dots,) in items))
         plots.append(plot)
     plots[-1].xaxis.axis_label = "Share of the genes"
     plots[-1].height += 55
@@ -64,7 +61,7 @@ def sweep_scores(sweep: "Sweep") -> LayoutDOM:
     return column(*plots, sizing_mode="stretch_width")
 
 
-def placed_samples(atlas: "Atlas", placement: "Placement", sample: str | None = None) -> figure:
+def placed_samples(atlas: Atlas, placement: Placement, sample: str | None = None) -> figure:
     """New samples on the faded map. Lines join a chosen ``sample`` to its nearest patients."""
     plot = _faded_map(atlas, np.full(len(atlas.codes), 0.2), height=360)
     table = placement.table.dropna(subset="x")
@@ -86,12 +83,8 @@ def placed_samples(atlas: "Atlas", placement: "Placement", sample: str | None = 
         plot.scatter("x", "y", source=outside, marker="x", size=0.8 * size, line_width=2),
     ]
     marks[0].glyph.line_color, marks[1].glyph.line_color = INK, "#D55E00"
-    tooltips = [
-        ("New sample", "@sample"),
-        ("Cluster", "@cluster"),
-        ("Confidence", "@confidence{0%}"),
-    ]
-    plot.add_tools(HoverTool(renderers=marks, tooltips=tooltips, limit=3))
+    tips = {"New sample": "@sample", "Cluster": "@cluster", "Confidence": "@confidence{0%}"}
+    add_hover(plot, tips, *marks, limit=3)
     kinds = zip(("new sample", "outside: fits no cluster"), marks, strict=True)
     add_legend(
         plot, "below", [(name, [mark]) for name, mark in kinds if len(mark.data_source.data["x"])]
@@ -101,7 +94,7 @@ def placed_samples(atlas: "Atlas", placement: "Placement", sample: str | None = 
     return plot
 
 
-def depletion_curve(result: "Depletion") -> figure:
+def depletion_curve(result: Depletion) -> figure:
     """How many removed patients return to their cluster, by how many of it were left."""
     plot = base_figure(
         f"Patients of {result.cluster} left on the map", "Return to it", y_range=(-0.04, 1.04)
@@ -121,7 +114,7 @@ def depletion_curve(result: "Depletion") -> figure:
 
 
 def matched_maps(
-    matching: "Matching", cluster: str | None = None, side: Literal["first", "second"] = "first"
+    matching: Matching, cluster: str | None = None, side: Literal["first", "second"] = "first"
 ) -> LayoutDOM:
     """The two maps side by side, the second's clusters in the colours of their best matches.
 
@@ -148,7 +141,7 @@ def matched_maps(
     return row(*plots, sizing_mode="stretch_width", spacing=8)
 
 
-def _faded_map(atlas: "Atlas", alpha: np.ndarray, height: int) -> figure:
+def _faded_map(atlas: Atlas, alpha: np.ndarray, height: int) -> figure:
     plot = cancer_map(atlas)
     plot.height = height
     plot.toolbar.active_drag = None

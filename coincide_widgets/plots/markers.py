@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from bokeh.models import FactorRange, HoverTool
+from bokeh.models import FactorRange
 from bokeh.plotting import figure
 
 from ..core.clinical.fitting import Z95
 from ..core.errors import InputError
 from ..core.subtypes.characterise.markers import Markers
 from .forest import forest, pooled_last
-from .style import INK, base_figure, colour_bar
+from .style import INK, add_hover, base_figure, colour_bar
 
 # Beyond this many, the studies' cells would be too thin to see.
 _MOST_COLUMNS = 150
@@ -53,8 +53,7 @@ def marker_heatmap(markers: Markers, genes: int | None = None) -> figure:
     fill = {"field": "effect", "transform": colour_bar(plot, "Hedges' g", -limit, limit)}
     x, y = ("column", "gene") if across else ("gene", "column")
     plot.rect(x, y, 1, 1, source=source, fill_color=fill, line_color=None)
-    tooltips = [("Gene", "@gene"), ("Group", "@group"), ("Study", "@study"), ("g", "@effect{0.00}")]
-    plot.add_tools(HoverTool(tooltips=tooltips))
+    add_hover(plot, {"Gene": "@gene", "Group": "@group", "Study": "@study", "g": "@effect{0.00}"})
     for axis in plot.axis:
         axis.update(axis_line_color=None, major_tick_line_color=None, major_label_standoff=0)
     plot.xaxis.major_label_orientation = "vertical"

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from bokeh.models import BasicTickFormatter, ColumnDataSource, HoverTool, Span
+from bokeh.models import BasicTickFormatter, ColumnDataSource, Span
 from bokeh.plotting import figure
 
 from ..core.clinical import Cox, Response, Survival, ThresholdScan
@@ -10,27 +10,21 @@ from ..core.clinical.response.by_group import FITTED, HELD_OUT, TREATMENT
 from ..core.data.palette import colours_of
 from ..core.errors import InputError
 from .forest import forest, pooled_last, ratio_forest
-from .style import INK, add_legend, base_figure, colour
+from .style import INK, add_hover, add_legend, base_figure, colour
 
 _SMALLEST_P = 1e-300
 
 
 def hazard_ratios(model: Cox) -> figure:
     """A forest plot of the groups' and covariates' pooled hazard ratios, with 95% limits."""
-    table = model.hazard_ratios
-    of_group = table["variable"] == "group"
-    against = (" vs " + table["against"]).where(table["against"] != "", "")
-    named = [row.variable.lower() in row.level.lower() for row in table.itertuples()]
-    names = (
-        (table["variable"] + " ").where(~(of_group | np.array(named)), "")
-        + table["level"]
-        + against
-    )
-    tints = [
-        colours_of(model.categories)[level] if grouped else INK
-        for level, grouped in zip(table["level"], of_group, strict=True)
-    ]
-    return ratio_forest(table.assign(name=names, colour=tints))
+    colours, names, tints = colours_of(model.categories), [], []
+    for row in model.hazard_ratios.itertuples():
+        of_group = row.variable == "group"
+        plain = of_group or row.variable.lower() in row.level.lower()
+        name = row.level if plain else f"{row.variable} {row.level}"
+        names.append(f"{name} vs {row.against}" if row.against else name)
+        tints.append(colours[row.level] if of_group else INK)
+    return ratio_forest(model.hazard_ratios.assign(name=names, colour=tints))
 
 
 def hazard_ratios_by_study(model: Cox, group: str) -> figure:
@@ -69,9 +63,8 @@ def threshold_p_values(scan: ThresholdScan, threshold: float | None = None) -> f
     plot.add_layout(Span(location=-np.log10(0.05), line_color=INK, line_dash="dashed"))
     if threshold is not None:
         plot.add_layout(Span(location=threshold, dimension="height", line_color=INK, line_width=2))
-    tips = [("Threshold", "@threshold{0.000}"), ("Groups", "@groups"), ("p", "@p_value")]
-    tips.append(("Allowing for the search", "@adjusted_p"))
-    plot.add_tools(HoverTool(tooltips=tips, renderers=[points]))
+    tips = {"Threshold": "@threshold{0.000}", "Groups": "@groups", "p": "@p_value"}
+    add_hover(plot, tips | {"Allowing for the search": "@adjusted_p"}, points)
     return plot
 
 

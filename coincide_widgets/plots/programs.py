@@ -2,14 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from bokeh.models import (
-    BoxAnnotation,
-    HoverTool,
-)
+from bokeh.models import BoxAnnotation
 from bokeh.plotting import figure
 
 from .forest import pooled_last, ratio_forest
-from .style import DIVERGING, INK, base_figure, colour_bar
+from .style import DIVERGING, INK, add_hover, base_figure, colour_bar
 
 _LIMIT = 1.5  # SDs
 
@@ -25,8 +22,7 @@ def group_means(means: pd.DataFrame) -> figure:
     )
     fill = {"field": "mean", "transform": colour_bar(plot, "Mean score", -_LIMIT, _LIMIT)}
     plot.rect("program", "group", 1, 1, source=cells, fill_color=fill, line_color=None)
-    tooltips = [("Program", "@program"), ("Subtype", "@group"), ("Mean score", "@mean{0.00}")]
-    plot.add_tools(HoverTool(tooltips=tooltips))
+    add_hover(plot, {"Program": "@program", "Subtype": "@group", "Mean score": "@mean{0.00}"})
     plot.axis.axis_line_color = plot.axis.major_tick_line_color = None
     return plot
 

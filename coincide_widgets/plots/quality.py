@@ -1,11 +1,11 @@
 """The samples of each study, by how well they resemble the rest and whether they count."""
 
 import numpy as np
-from bokeh.models import ColumnDataSource, HoverTool, PlainText
+from bokeh.models import ColumnDataSource, PlainText
 from bokeh.plotting import figure
 
 from ..core.data.collection import Studies, as_collection
-from .style import INK, add_legend, base_figure, value_colour
+from .style import INK, add_hover, add_legend, base_figure, value_colour
 
 # A sample shows as the first of these that it is: its column of `quality`, words and marker.
 _KINDS = {
@@ -61,7 +61,6 @@ def sample_quality(
         )
         items.append((f"{words} ({len(own):,})", [marks]))
     if identify:
-        tooltips = [("Sample", "@sample"), ("Correlation", "@x{0.00}"), ("", "@reason")]
-        plot.add_tools(HoverTool(tooltips=tooltips))
+        add_hover(plot, {"Sample": "@sample", "Correlation": "@x{0.00}", "": "@reason"})
     add_legend(plot, "below", items, ncols=3)
     return plot

@@ -1,9 +1,9 @@
 """The look that all figures share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from bokeh.models import ColorBar, Legend, LinearColorMapper
+from bokeh.models import ColorBar, HoverTool, Legend, LinearColorMapper
 from bokeh.palettes import interp_palette
 from bokeh.plotting import figure
 
@@ -77,6 +77,11 @@ def add_legend(plot: figure, side: str, items: list | None = None, **options: An
         legend.update(orientation="horizontal", location="center", spacing=8)
     legend.update(**options)
     plot.add_layout(legend, side)
+
+
+def add_hover(plot: figure, tips: Mapping[str, str], *renderers: Any, **options: Any) -> None:
+    """Tooltips by their labels, on these renderers or else on all."""
+    plot.add_tools(HoverTool(tooltips=tips, renderers=list(renderers) or "auto", **options))
 
 
 def colour_bar(

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from bokeh.layouts import column, row
-from bokeh.models import Column, HoverTool, Range1d
+from bokeh.models import Column, Range1d
 from bokeh.plotting import figure
 
 from ..core.errors import InputError
@@ -13,7 +13,7 @@ from ..core.numerics.profiles import evenly_spaced
 from ..core.simulate import SCENARIOS
 from ..core.subtypes import Consensus, Evidence, Subtypes
 from ..core.subtypes.network.consensus import AMBIGUOUS
-from .style import DIVERGING, INK, base_figure, colour, colour_bar
+from .style import DIVERGING, INK, add_hover, base_figure, colour, colour_bar
 
 _MOST_PIXELS = 300
 
@@ -54,7 +54,7 @@ def consensus_cdf(consensus: Consensus, k: int | None = None) -> figure:
         look = {"color": colour(0), "width": 3} if each == k else {"color": INK, "alpha": 0.55}
         source = pd.DataFrame({"consensus": grid, "share": share, "k": each})
         lines.append(plot.line("consensus", "share", source=source, **look))
-    plot.add_tools(HoverTool(tooltips=[("k", "@k")], renderers=lines))
+    add_hover(plot, {"k": "@k"}, *lines)
     return plot
 
 
@@ -67,7 +67,7 @@ def pac(consensus: Consensus, k: int | None = None) -> figure:
     plot = base_figure("k", "PAC", y_range=(-0.06 * top, top), height=220)
     plot.line("k", "pac", source=scores[["k", "pac"]], color=INK)
     dots = plot.scatter("k", "pac", source=scores, size=10, color="colour")
-    plot.add_tools(HoverTool(tooltips=[("k", "@k"), ("PAC", "@pac{0.000}")], renderers=[dots]))
+    add_hover(plot, {"k": "@k", "PAC": "@pac{0.000}"}, dots)
     plot.xaxis.ticker = scores["k"].tolist()
     return plot
 
@@ -97,8 +97,8 @@ def separation(subtypes: Subtypes) -> figure:
     dots = plot.scatter(
         "level", "separation", source=source, size=10, color=colour(0), fill_alpha="filled"
     )
-    tips = [("Level", "@level"), ("Structure", "@structure"), ("p", "@null_p{%.2g}")]
-    plot.add_tools(HoverTool(renderers=[dots], tooltips=tips, formatters={"@null_p": "printf"}))
+    tips = {"Level": "@level", "Structure": "@structure", "p": "@null_p{%.2g}"}
+    add_hover(plot, tips, dots, formatters={"@null_p": "printf"})
     return plot
 
 
@@ -121,7 +121,7 @@ def stability(evidence: Evidence, colours: Mapping[str, str] | None = None) -> f
         height=60 + 34 * table.shape[1],
     )
     plot.scatter("jaccard", "y", source=source, size=8, color="colour", fill_alpha=0.6)
-    plot.add_tools(HoverTool(tooltips=[("Without", "@left_out"), ("Jaccard", "@jaccard{0.00}")]))
+    add_hover(plot, {"Without": "@left_out", "Jaccard": "@jaccard{0.00}"})
     return plot
 
 

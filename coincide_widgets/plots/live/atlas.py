@@ -1,7 +1,7 @@
 """The map of patients, coloured by groups or by a measure."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from bokeh.plotting import figure
 from bokeh.transform import transform
 
 from ...core.data.palette import colours_of
+from ...core.maps import Atlas
 from ..style import COLD_TO_HOT, FONT, UNASSIGNED, base_figure
 from .focus import MOST_AT_ONCE
 from .scene import (
@@ -37,15 +38,12 @@ from .scene import (
     named,
 )
 
-if TYPE_CHECKING:
-    from ...core.maps import Atlas
-
 _CANVAS_POINTS = 5000  # above this, WebGL draws faster
 _MOST_LEGEND_ITEMS = 25
 _SMALL_LABELS = {"text_font_size": "10px", "padding": (1, 0), "background_fill_alpha": 0.55}
 
 
-def cancer_map(atlas: "Atlas", colours: pd.Series | None = None) -> figure:
+def cancer_map(atlas: Atlas, colours: pd.Series | None = None) -> figure:
     """The map, coloured by its clusters or by a Series along ``atlas.studies.index``.
 
     Numbers get a colour bar, and other values a legend.
@@ -55,14 +53,14 @@ def cancer_map(atlas: "Atlas", colours: pd.Series | None = None) -> figure:
     return coloured_scene(atlas, colours).still()
 
 
-def cluster_scene(atlas: "Atlas", *, identify: bool = True) -> Scene:
+def cluster_scene(atlas: Atlas, *, identify: bool = True) -> Scene:
     """The map coloured by its own clusters."""
     codes = [atlas.labels.cat.codes.to_numpy()]
     return map_scene(atlas, codes, colours_of(atlas.labels), "Cluster", identify=identify)
 
 
 def map_scene(
-    atlas: "Atlas",
+    atlas: Atlas,
     states: Sequence[np.ndarray] | np.ndarray,
     colours: Mapping[str, str],
     title: str,
@@ -83,7 +81,7 @@ def map_scene(
     return Scene(plot, [_frame(atlas.coordinates, *pair, names) for pair in pairs])
 
 
-def coloured_scene(atlas: "Atlas", values: pd.Series, *, identify: bool = True) -> Scene:
+def coloured_scene(atlas: Atlas, values: pd.Series, *, identify: bool = True) -> Scene:
     """The map coloured by values that do not follow the threshold."""
     title = str(values.name or "Value")
     if values.dtype.kind in "fiu":
@@ -97,7 +95,7 @@ def coloured_scene(atlas: "Atlas", values: pd.Series, *, identify: bool = True) 
     return Scene(plot)
 
 
-def _by_measure(atlas: "Atlas", values: np.ndarray, title: str) -> figure:
+def _by_measure(atlas: Atlas, values: np.ndarray, title: str) -> figure:
     known = values[np.isfinite(values)]
     low, high = np.percentile(known, [2, 98]) if len(known) else (0, 1)
     if low < 0 < high:
@@ -115,7 +113,7 @@ def _by_measure(atlas: "Atlas", values: np.ndarray, title: str) -> figure:
     return plot
 
 
-def _by_category(atlas: "Atlas", values: pd.Series, title: str) -> figure:
+def _by_category(atlas: Atlas, values: pd.Series, title: str) -> figure:
     names = [str(name) for name in values.cat.categories]
     none = "none"
     while none in names:
@@ -141,7 +139,7 @@ def _by_category(atlas: "Atlas", values: pd.Series, title: str) -> figure:
     return plot
 
 
-def _points(atlas: "Atlas", column: str, values: Any, fill: Any, title: str) -> figure:
+def _points(atlas: Atlas, column: str, values: Any, fill: Any, title: str) -> figure:
     xy = atlas.coordinates.astype(np.float32)
     plot = base_figure(height=440, match_aspect=True, min_border=2)
     plot.axis.visible = plot.grid.visible = False
@@ -171,7 +169,7 @@ def _points(atlas: "Atlas", column: str, values: Any, fill: Any, title: str) -> 
     return plot
 
 
-def _identify(plot: figure, atlas: "Atlas", wanted: bool) -> None:
+def _identify(plot: figure, atlas: Atlas, wanted: bool) -> None:
     if wanted:
         points = plot.select_one({"type": ColumnDataSource, "name": "points"})
         points.data["sample"] = atlas.studies.index.get_level_values("sample").tolist()

@@ -1,7 +1,6 @@
 """Kaplan–Meier curves with bands, censor marks and numbers at risk."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from bokeh.models import (
 )
 from bokeh.plotting import figure
 
+from ...core.clinical import Survival
 from ...core.clinical.small_cells import coarse_curves, rounded
 from ...core.data.palette import colours_of
 from ...core.numerics.spacing import spread
@@ -22,9 +22,6 @@ from ...core.prepare.headings import endpoint_title
 from ..style import INK, base_figure, p_text
 from .at_risk import CELLS, TOGETHER, RiskTable
 from .scene import HEIGHT, LIVE, Frame, Scene, group_colours
-
-if TYPE_CHECKING:
-    from ...core.clinical import Survival
 
 _MOST_STEPS = 300  # about one a pixel
 _ROW_PIXELS = 11  # of the at-risk table
@@ -37,13 +34,13 @@ _MARGINS = {False: 1.05, True: 1.25}  # the right edge, without and with marks a
 _COLUMNS = ("time", "survival", "lower", "upper")
 
 
-def kaplan_meier(survival: "Survival") -> figure:
+def kaplan_meier(survival: Survival) -> figure:
     """Survival by group, with 95% bands, censor marks, numbers at risk and the log-rank p."""
     return survival_scene([survival], most_steps=None).still()
 
 
 def survival_scene(
-    results: Sequence["Survival"], most_steps: int | None = _MOST_STEPS, *, coarse: bool = False
+    results: Sequence[Survival], most_steps: int | None = _MOST_STEPS, *, coarse: bool = False
 ) -> Scene:
     """One frame for each result; they share their groups' names and their time axis.
 
@@ -181,6 +178,6 @@ def _end_frame(curves: pd.DataFrame, marks: Mapping[str, str], end: float, row: 
     }
 
 
-def _test(result: "Survival") -> str:
+def _test(result: Survival) -> str:
     test = "Stratified log-rank" if len(result.studies) > 1 else "Log-rank"
     return "" if np.isnan(result.p_value) else f"{test} {p_text(result.p_value)}"

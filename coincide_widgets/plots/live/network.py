@@ -1,18 +1,19 @@
 """The network of clusters: a node is one study's cluster, sized by its patients."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from bokeh.models import ColumnDataSource, HoverTool
+from bokeh.models import ColumnDataSource
 from bokeh.plotting import figure
 
 from ...core.numerics.profiles import overlap
+from ...core.subtypes import Subtypes
 from ...core.subtypes.network.layout import islands, places_by_family
 from ...core.subtypes.record import Record
 from ...core.subtypes.result import record_of
-from ..style import INK, base_figure
+from ..style import INK, add_hover, base_figure
 from .focus import View, views
 from .scene import (
     HEIGHT,
@@ -26,14 +27,11 @@ from .scene import (
     named,
 )
 
-if TYPE_CHECKING:
-    from ...core.subtypes import Subtypes
-
 _CANVAS_LINKS = 3000  # above this, WebGL draws faster
 _ENDS = {"x0": ("x", "source"), "y0": ("y", "source"), "x1": ("x", "target"), "y1": ("y", "target")}
 
 
-def network(subtypes: "Subtypes") -> figure:
+def network(subtypes: Subtypes) -> figure:
     """The clusters and their edges at the result's threshold, coloured by subtype.
 
     In brackets after a subtype's name are the studies that found it alone.
@@ -65,7 +63,7 @@ def links_by_level(record: Record) -> list[dict[str, np.ndarray]]:
     ]
 
 
-def network_scene(subtypes: "Subtypes", shown: Sequence[View]) -> Scene:
+def network_scene(subtypes: Subtypes, shown: Sequence[View]) -> Scene:
     """A frame for each view, with its level's clusters. The links are left to `link_ends`."""
     record = record_of(subtypes)
     nodes, levels = record.network.nodes, len(record.network.patient_nodes)
@@ -98,8 +96,8 @@ def network_scene(subtypes: "Subtypes", shown: Sequence[View]) -> Scene:
         nonselection_alpha=0.35,
     )
     dots.tags = [LIVE]
-    tips = [("Study", "@study"), ("Cluster", "@cluster"), ("Patients", "@patients")]
-    plot.add_tools(HoverTool(renderers=[dots], tooltips=[*tips, ("Mostly", "@mostly@share")]))
+    tips = {"Study": "@study", "Cluster": "@cluster", "Patients": "@patients"}
+    add_hover(plot, tips | {"Mostly": "@mostly@share"}, dots)
     add_labels(
         plot, anchor="bottom_center", y_offset="lift", text_font_size="11px", text_color=colours
     )

@@ -1,21 +1,18 @@
 """The density of similarities between clusters, with the threshold and what each value gives."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from bokeh.models import FixedTicker, Span
 from bokeh.plotting import figure
 
+from ...core.subtypes import Subtypes
 from ...core.subtypes.result import record_of
 from ..style import INK, base_figure
 from .axis import Axis
 from .focus import View, views
 from .ribbon import add_ribbon
 from .scene import HEIGHT, ON_WHITE, Frame, Scene, add_labels, largest_first
-
-if TYPE_CHECKING:
-    from ...core.subtypes import Subtypes
 
 # From the bottom up, as shares of the figure's height.
 _LEVELS = 0.05
@@ -24,7 +21,7 @@ _RUG = (0.735, 0.76)
 _DENSITY = (0.77, 0.9)
 
 
-def similarity(subtypes: "Subtypes") -> figure:
+def similarity(subtypes: Subtypes) -> figure:
     """The density of similarities, a rug of possible edges, and the subtypes at each threshold.
 
     The axis is stretched where the subtypes change. Levels are numbered: in a disc if solid, and
@@ -34,7 +31,7 @@ def similarity(subtypes: "Subtypes") -> figure:
     return similarity_scene(subtypes, [views(subtypes)[state]]).still()
 
 
-def similarity_scene(subtypes: "Subtypes", shown: Sequence[View]) -> Scene:
+def similarity_scene(subtypes: Subtypes, shown: Sequence[View]) -> Scene:
     """A frame for each view, which names its branches."""
     record = record_of(subtypes)
     axis = Axis.of(record)
@@ -84,7 +81,7 @@ def _branches(
     return {"labels": labels | {"group": labels["text"]}}
 
 
-def _number_levels(plot: figure, subtypes: "Subtypes", axis: Axis) -> None:
+def _number_levels(plot: figure, subtypes: Subtypes, axis: Axis) -> None:
     levels, runs = subtypes.levels, axis.runs
     x = ((runs[:-1] + runs[1:]) / 2)[: len(levels)]
     numbers = levels.index.astype(str) + np.where(levels["suggested"], "★", "")
