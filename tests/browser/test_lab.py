@@ -174,6 +174,13 @@ def test_a_subtype_a_node_and_a_clinical_value_each_select_their_patients(screen
     )
 
 
+def test_a_cluster_s_tooltip_gives_the_share_of_its_subtype(screen):
+    screen.page.mouse.move(*screen.pixels("network", "nodes")[0], steps=2)
+    mostly, share = (screen.column("network", "nodes", name)[0] for name in ("mostly", "share"))
+    assert share.endswith("%)")
+    expect(screen.page.locator(".cw-network .cw-tip").first).to_contain_text(mostly + share)
+
+
 def test_tooltips_name_the_patient_and_search_colours_the_map(screen):
     points = screen.pixels("map", "points")
     leftmost = int(points[:, 0].argmin())

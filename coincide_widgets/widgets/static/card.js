@@ -13,14 +13,8 @@ export class Card {
     this.session = session;
     onKey(this.#element, "Escape", () => this.close());
     const elsewhere = ({ target }) => !this.#element.contains(target) && target !== this.#opener;
-    addEventListener(
-      "pointerdown",
-      (event) => this.#opener && elsewhere(event) && this.#rename(this.#input.value),
-      {
-        capture: true,
-        signal: session.signal,
-      },
-    );
+    const onPress = (event) => this.#opener && elsewhere(event) && this.#rename(this.#input.value);
+    addEventListener("pointerdown", onPress, { capture: true, signal: session.signal });
     session.follow("_suggested_names", () => this.#offer());
   }
 

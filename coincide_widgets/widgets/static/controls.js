@@ -2,7 +2,7 @@
 // only told what to show, so that a redraw never replaces one that is in use.
 
 import { button, enable, h, labelled, once, onKey, setOptions, setText } from "./dom.js";
-import { download } from "./download.js";
+import { downloadReply } from "./download.js";
 import { uploadButton } from "./upload.js";
 
 /** Shows a value in a box, unless the user is typing another. */
@@ -95,8 +95,7 @@ const MAKERS = {
     const element = button(label, "Save it on your own computer", async () => {
       enable(element, false);
       setText(element, "Preparing…");
-      const { name, buffers } = await session.request("download", { tab, key });
-      if (name) download(name, new Blob(buffers));
+      await downloadReply(session, "download", { tab, key });
       enable(element, true);
       setText(element, label);
     });
@@ -104,11 +103,8 @@ const MAKERS = {
     return [element, () => {}];
   },
   button({ key }, _send, { press }) {
-    const element = button(
-      "",
-      "",
-      once(() => press(key)),
-    );
+    const onClick = once(() => press(key));
+    const element = button("", "", onClick);
     const show = ({ label, enabled, primary }) => {
       setText(element, label);
       enable(element, enabled);

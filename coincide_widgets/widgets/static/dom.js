@@ -59,6 +59,20 @@ export function onKey(element, wanted, act) {
   element.addEventListener("keydown", ({ key }) => key === wanted && act());
 }
 
+/** Call `end(event)` when the pointer is released or its drag broken off. Gives a signal of that. */
+export function onRelease(end) {
+  const over = new AbortController();
+  const finish = (event) => {
+    if (event.type === "keydown" && event.key !== "Escape") return;
+    over.abort();
+    end(event);
+  };
+  for (const name of ["pointerup", "pointercancel", "contextmenu", "keydown"]) {
+    addEventListener(name, finish, { capture: true, signal: over.signal });
+  }
+  return over.signal;
+}
+
 export function labelled(text, input) {
   return h("label.field", {}, h("span", {}, text), input);
 }

@@ -8,6 +8,12 @@ export function download(name, blob) {
   setTimeout(() => URL.revokeObjectURL(href), 10_000);
 }
 
+/** Save the file that the kernel makes. If it has none, it has said why. */
+export async function downloadReply(session, action, details) {
+  const { name, buffers } = await session.request(action, details);
+  if (name) download(name, new Blob(buffers));
+}
+
 /** A button for each type of file. `save(type)` may take a moment. */
 export function downloadButtons(types, save) {
   const buttons = types.map((type) => {
@@ -23,11 +29,8 @@ export function downloadButtons(types, save) {
 
 /** Buttons for a figure that the kernel draws for print. `wanted()` says which, and how. */
 export function printButtons(session, wanted) {
-  return downloadButtons(["pdf", "svg", "png"], async (type) => {
-    const { name, buffers } = await session.request("print", { ...wanted(), type });
-    // Otherwise the kernel has said why there is nothing to draw.
-    if (name) download(name, new Blob(buffers));
-  });
+  const save = (type) => downloadReply(session, "print", { ...wanted(), type });
+  return downloadButtons(["pdf", "svg", "png"], save);
 }
 
 function csvCell(value) {

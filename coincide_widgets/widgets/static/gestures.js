@@ -1,31 +1,23 @@
 // Drags on the map: the lasso, and panning.
 
+import { onRelease } from "./dom.js";
 import { zoomTo } from "./figure.js";
 
 const LEAST_DRAG = 5; // pixels; less is a click
 
 /** Call `move` until the pointer is released, then `end` with whether the drag was completed. */
 function followDrag(start, move, end = () => {}) {
-  const over = new AbortController();
-  const listen = (name, listener) =>
-    addEventListener(name, listener, { capture: true, signal: over.signal });
-  const finish = (completed) => {
-    over.abort();
-    end(completed);
-  };
   let begun = false;
-  listen("pointermove", (event) => {
+  const signal = onRelease((event) => {
+    if (event.type === "keydown") event.stopPropagation(); // or Escape would clear the selection
+    end(begun && event.type === "pointerup");
+  });
+  const onMove = (event) => {
     if (event.pointerId !== start.pointerId) return;
     begun ||= Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > LEAST_DRAG;
     if (begun) move(event);
-  });
-  listen("pointerup", () => finish(begun));
-  for (const name of ["pointercancel", "contextmenu"]) listen(name, () => finish(false));
-  listen("keydown", (event) => {
-    if (event.key !== "Escape") return;
-    event.stopPropagation(); // or it would clear the selection too
-    finish(false);
-  });
+  };
+  addEventListener("pointermove", onMove, { capture: true, signal });
 }
 
 /** `choose` gets the rows of the dots that were drawn round. */

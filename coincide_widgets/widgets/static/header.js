@@ -13,7 +13,7 @@ import {
   setOptions,
 } from "./dom.js";
 import { historyButtons } from "./history.js";
-import { legendLines, swatch } from "./legend.js";
+import { legendLines, membersButton } from "./legend.js";
 import { explained } from "./terms.js";
 import { helpFold } from "./tour.js";
 
@@ -90,13 +90,7 @@ export function selectionBar(session) {
       return h(
         "span.chip",
         {},
-        h(
-          "button.members",
-          { title: "Select this group", onclick: choose, "data-key": name },
-          swatch(colour),
-          h("b", {}, name),
-          patients.toLocaleString("en"),
-        ),
+        membersButton({ name, colour, patients }, "Select this group", choose),
         h("button.more", { title, "aria-label": title, onclick: open }, "▾"),
         h("button.more", { title: `Remove ${name}`, onclick: drop }, "×"),
       );

@@ -6,6 +6,7 @@ import { drawRenderer } from "./glyphs.js";
 
 const REACH = 3; // pixels round a dot within which it is pointed at
 const MOST_TIPS = 3;
+const FIELD = /@(\w+)(?:\{0\.(0+)\})?/g; // in a tooltip, as Bokeh writes it
 
 export class Layer {
   canvas = h("canvas.layer");
@@ -134,14 +135,17 @@ export class Layer {
     tip.hidden = !rows.length;
     if (tip.hidden) return;
     const { data } = this.dots.data_source;
-    const lines = (row) =>
-      this.tooltips.flatMap(([label, template]) => {
-        const [, field, decimals] = template.match(/@(\w+)(?:\{0\.(0+)\})?/);
+    const filled = (template, row) =>
+      template.replace(FIELD, (_, field, decimals) => {
         const value = data[field][row];
-        const number = () =>
-          Number.isNaN(value) ? "not measured" : value.toFixed(decimals.length);
-        return [h("span.label", {}, label), h("span", {}, decimals ? number() : String(value))];
+        if (!decimals) return value;
+        return Number.isNaN(value) ? "not measured" : value.toFixed(decimals.length);
       });
+    const lines = (row) =>
+      this.tooltips.flatMap(([label, template]) => [
+        h("span.label", {}, label),
+        h("span", {}, filled(template, row)),
+      ]);
     tip.replaceChildren(...rows.slice(0, MOST_TIPS).map((row) => h("div", {}, lines(row))));
     const { left, top, width, height } = tip.offsetParent.getBoundingClientRect();
     const [x, y] = [event.clientX - left, event.clientY - top];

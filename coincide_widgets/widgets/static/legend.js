@@ -8,8 +8,11 @@ import { explained, setExplained } from "./terms.js";
 const SQUEEZES = ["cw-crowded", "cw-packed"];
 const SHORT_SHAPES = { "separate group": "separate", "slice of a gradient": "gradient" };
 
-export function swatch(colour) {
-  return h("span.swatch", { style: `color:${colour}` });
+/** The button of a chip, which selects the patients of a subtype, a family or a group. */
+export function membersButton({ name, colour, patients }, title, onclick, ...remarks) {
+  const swatch = h("span.swatch", { style: `color:${colour}` });
+  const label = [swatch, h("b", {}, name), h("span.size", {}, patients.toLocaleString("en"))];
+  return h("button.members", { title, onclick, "data-key": name }, label, remarks);
 }
 
 function factsOf({ patients, studies, found_alone, weak, shape }, oneCohort) {
@@ -30,22 +33,19 @@ export function legendLines(session) {
   const found = h("b.found");
   const verdict = h("span.verdict");
   const caution = h("span.caution");
-  const out = button("", "Return to the subtypes from before the split", once(leave));
+  const leave = once(() => session.ask("unsplit"));
+  const out = button("", "Return to the subtypes from before the split", leave);
   const inside = h("span.badge");
   const chips = h("div.row.legend.strip");
   const card = new Card(session);
   let content = {};
   let drawn = null;
 
-  function leave() {
-    session.ask("unsplit");
-  }
-
   const chip = (subtype, state) => {
-    const { code, name, colour, patients, studies, weak, shape } = subtype;
+    const { code, name, colour, studies, weak, shape } = subtype;
     const oneCohort = content.legend[state].caution;
     const facts = factsOf(subtype, oneCohort);
-    const select = (event) => session.selectWhere(content.patient_codes[state], code, event);
+    const select = (event) => session.selectWhere(content.patient_codes[state], [code], event);
     const open = (event) => {
       const split = () => session.ask("split", { name, to: card.take() });
       card.open(event.currentTarget, {
@@ -62,12 +62,10 @@ export function legendLines(session) {
     return h(
       weak ? "span.chip.weak" : "span.chip",
       {},
-      h(
-        "button.members",
-        { title: `${name}: ${facts} Click to select them.`, onclick: select, "data-key": name },
-        swatch(colour),
-        h("b", {}, name),
-        h("span.size", {}, patients.toLocaleString("en")),
+      membersButton(
+        subtype,
+        `${name}: ${facts} Click to select them.`,
+        select,
         studies === 1 && !oneCohort && h("span.caution", {}, "unconfirmed"),
         studies === 2 && content.legend[state].studies > 2 && h("span.caution", {}, "2 studies"),
         shape && content.legend[state].mixed && h("i", {}, SHORT_SHAPES[shape]),
@@ -78,26 +76,13 @@ export function legendLines(session) {
     );
   };
 
-  const familyChip = ({ name, colour, codes, patients }, state) => {
+  const familyChip = (family, state) => {
     const choose = () => {
-      const all = content.patient_codes[state];
-      session.select(
-        [...all.keys()].filter((row) => codes.includes(all[row])),
-        "replace",
-      );
-      focusOn(session, name);
+      session.selectWhere(content.patient_codes[state], family.codes);
+      focusOn(session, family.name);
     };
-    const title = `A family of ${count(codes.length, "subtype")}. Click to see them.`;
-    const label = [
-      swatch(colour),
-      h("b", {}, name),
-      h("span.size", {}, patients.toLocaleString("en")),
-    ];
-    return h(
-      "span.chip",
-      {},
-      h("button.members", { title, onclick: choose, "data-key": name }, label),
-    );
+    const title = `A family of ${count(family.codes.length, "subtype")}. Click to see them.`;
+    return h("span.chip", {}, membersButton(family, title, choose));
   };
 
   const chipsOf = ({ subtypes = [], families = [] }, state) => {

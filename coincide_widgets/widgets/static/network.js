@@ -30,10 +30,8 @@ export function networkPanel(session) {
       const { x, y } = panel.figure.model("nodes").data;
       const ends = (side, axis) =>
         Float32Array.from(links[level()][side].subarray(0, edges), (node) => axis[node]);
-      const [x0, y0, x1, y1] = ["source", "target"].flatMap((side) => [
-        ends(side, x),
-        ends(side, y),
-      ]);
+      const [x0, y0] = [ends("source", x), ends("source", y)];
+      const [x1, y1] = [ends("target", x), ends("target", y)];
       panel.figure.show({ links: { x0, y0, x1, y1 } });
       const size = `${count(x.length, "cluster")}, ${count(edges, "link")}.`;
       setExplained(panel.caption, x.length ? `${readings[panel.state]} ${size}` : "");
@@ -44,7 +42,7 @@ export function networkPanel(session) {
     if (!panel.scene) return;
     const [node] = panel.figure.layer.under(event);
     if (node === undefined) return;
-    session.selectWhere(patientNodes(), node, event);
+    session.selectWhere(patientNodes(), [node], event);
     session.input("consensus", "Study", panel.figure.model("nodes").data.study[node]);
   };
 

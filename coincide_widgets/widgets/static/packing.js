@@ -19,7 +19,6 @@ export function gunzip(bytes) {
 }
 
 export async function unpack(bytes) {
-  if (!bytes?.byteLength) return null;
   const buffer = await gunzip(bytes);
   const size = new DataView(buffer).getUint32(0, true);
   const header = new TextDecoder().decode(new Uint8Array(buffer, 8, size));

@@ -1,6 +1,6 @@
 // A panel whose figure switches between precomputed frames as the threshold moves.
 
-import { h } from "./dom.js";
+import { h, setText } from "./dom.js";
 import { Figure } from "./figure.js";
 import { focusOf, followFocus } from "./focus.js";
 import { setExplained } from "./terms.js";
@@ -81,7 +81,7 @@ export class ScenePanel {
   }
 
   #say(message, caption) {
-    if (this.message.textContent !== message) this.message.textContent = message;
+    setText(this.message, message);
     if (caption !== null) setExplained(this.caption, caption);
   }
 }

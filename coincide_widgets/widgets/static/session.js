@@ -1,6 +1,6 @@
 // What the panels of one view share: the model, Bokeh, the theme and the selection.
 
-import { h } from "./dom.js";
+import { h, onRelease } from "./dom.js";
 import { unpack } from "./packing.js";
 
 const POLL_MILLISECONDS = 400;
@@ -56,17 +56,7 @@ export class Session {
   #hold({ button, target }) {
     // A menu takes the release for itself.
     if (button !== 0 || target.closest("select")) return;
-    this.released = new Promise((resolve) => {
-      const ended = new AbortController();
-      const end = () => {
-        ended.abort();
-        setTimeout(resolve); // after the click
-      };
-      for (const name of ["pointerup", "pointercancel", "contextmenu", "keydown"]) {
-        const ends = (event) => (name !== "keydown" || event.key === "Escape") && end();
-        addEventListener(name, ends, { capture: true, signal: ended.signal });
-      }
-    });
+    this.released = new Promise((resolve) => onRelease(() => setTimeout(resolve))); // after the click
   }
 
   /** Takes the kernel's replies. Where its threads' updates do not arrive, asks for them. */
@@ -171,12 +161,10 @@ export class Session {
     this.save("_selected", new DataView(Uint32Array.from(chosen).sort().buffer));
   }
 
-  /** Select the patients whose entry in `codes` is `code`, as the event's keys ask. */
-  selectWhere(codes, code, keys) {
-    const indices = [];
-    for (let index = 0; index < codes.length; index++)
-      if (codes[index] === code) indices.push(index);
-    this.select(indices, this.modeFor(keys));
+  /** Select the patients whose entry in `codes` is one of those `wanted`, as the event's keys ask. */
+  selectWhere(codes, wanted, keys = {}) {
+    const rows = [...codes.keys()].filter((row) => wanted.includes(codes[row]));
+    this.select(rows, this.modeFor(keys));
   }
 
   /** How a new selection joins the present one: replace, append or subtract. */
