@@ -4,6 +4,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import adjusted_rand_score
 
 import coincide_widgets as cw
 from benchmarks.scoreboard import collection
@@ -250,6 +251,13 @@ def test_a_cohort_of_one_karyotype_keeps_it(shared):
     for karyotype in truth.unique():
         own = (truth["Verhaak"] == karyotype).to_numpy()
         assert (found.classify(new.subset(own))["subtype"] == whole[own]).mean() > 0.8
+
+
+def test_a_platforms_mean_does_not_put_a_mixed_cohort_in_one_subtype(shared):
+    studies, truth = collection("tuberculosis")
+    found = cw.discover(studies.without("GSE19439")).at(level=1)
+    calls = found.classify(studies["GSE19439"])["closest"]
+    assert adjusted_rand_score(truth["GSE19439"], calls) > 0.4
 
 
 def test_z_scores_are_not_lent_the_offset_of_a_known_study_of_z_scores(shared):

@@ -87,6 +87,7 @@ def test_two_subtypes_that_are_one_here_are_not_confirmed(subtypes, new):
     names = subtypes.suggest_names()["name"]
     assert not result.holds
     assert not {"holds", "recurs"} & set(result.table["verdict"][names != "T3"])
+    assert subtypes.validate(new.subset((truth != "T1").to_numpy())).holds  # merely absent
 
 
 def test_cuts_of_a_gradient_recur_but_do_not_hold(subtypes, known, new):

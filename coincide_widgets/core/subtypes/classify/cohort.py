@@ -19,6 +19,8 @@ from .lda import Discriminant
 from .reference import SAME_PLATFORM, Placed, Reference
 
 DRAWN_SHARES = 4000
+# A platform's errors on the components go together, so its mean counts as this many measurements.
+MEAN_DIMENSIONS = 4
 
 
 def place_cohort(
@@ -92,7 +94,7 @@ def _offset(groups: Mixture, points: np.ndarray, mean: np.ndarray | None) -> np.
     if mean is not None:
         # The platform adds to the mean an error of unknown variance, which is integrated out.
         errors = np.mean((mean @ whitening - shares @ centres) ** 2, axis=1)
-        odds -= len(whitening) / 2 * np.log(errors + 0.01)
+        odds -= min(len(whitening), MEAN_DIMENSIONS) / 2 * np.log(errors + 0.01)
     return softmax(odds) @ shares @ means
 
 

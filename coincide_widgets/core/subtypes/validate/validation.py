@@ -9,7 +9,7 @@ from ...data.collection import Collection
 from ...data.notes import Note
 from ...data.study import Study
 from ...errors import InputError
-from ...numerics.profiles import sums_by
+from ...numerics.profiles import sums_by, unit
 from ...prepare.text import count, some
 from ...qc.duplicates import find_duplicates
 from ...runtime.parallel import one_blas_thread
@@ -95,7 +95,9 @@ def validate(
         reference, lda = classifier.reference, classified.discriminant
         held_out = HeldOut.of(reference, lda, fitting, groups=groups, centre=centre is not False)
         found = in_group_proportions(reference, lda, fitting, groups, seed)
-        points = reference.normalised(classified.placed.points[placed]) @ lda.groups.whitening
+        points = (
+            classified.placed.points[placed] * reference.component_weights
+        ) @ lda.groups.whitening
         means = sums_by(groups, points, len(lda.codes)) / held_out.sizes.clip(1)[:, None]
         replicated, markers = _markers(record.studies, labels, classifier, held_out, means)
         own, agreement = _own_clusters(alone, counted, here, seed)
@@ -176,8 +178,8 @@ def _markers(
         if other != at:
             between, p = held_out.test(apart, group, groups[other])
             rows[name][2:] = names[other], _same_way(apart, between), p
-        if (twin := _absent_twin(lda, means[group], group, held_out.sizes)) is not None:
-            rows[name][2:] = classifier.names[lda.codes[twin]], np.nan, 1.0
+            if (twin := _absent_twin(lda, means, group, groups[other], held_out.sizes)) != group:
+                rows[name][2:] = classifier.names[lda.codes[twin]], np.nan, 1.0
         genes = {"subtype": name, "gene": held_out.genes, "known_effect": usual, "effect": here}
         parts.append(pd.DataFrame(genes).dropna().sort_values("known_effect", ascending=False))
     columns = [*_FIGURES[3:5], "nearest", *_FIGURES[5:]]
@@ -185,15 +187,18 @@ def _markers(
     return table.astype(dict.fromkeys(_FIGURES[3:], float)), pd.concat(parts, ignore_index=True)
 
 
-def _absent_twin(lda: Discriminant, mean: np.ndarray, group: int, sizes: np.ndarray) -> int | None:
-    """A subtype with too few patients to test against, if the group lies halfway to it.
+def _absent_twin(
+    lda: Discriminant, means: np.ndarray, group: int, other: int, sizes: np.ndarray
+) -> int:
+    """A subtype with too few patients to test against, if ``group`` lies halfway to it; or itself.
 
-    Where two subtypes are one, all their patients may be called as either.
+    Where two subtypes are one, all their patients may be called as either. The cohort's offset
+    hides that, so only the direction from the ``other`` group counts.
     """
     centres = lda.groups.means @ lda.groups.whitening
     rivals = np.append(group, np.flatnonzero((sizes < FEWEST_PATIENTS) & (lda.codes >= 0)))
-    closest = np.linalg.norm((centres[rivals] + centres[group]) / 2 - mean, axis=1).argmin()
-    return int(rivals[closest]) if closest else None
+    expected = unit((centres[rivals] + centres[group]) / 2 - centres[other])
+    return int(rivals[np.argmax(expected @ (means[group] - means[other]))])
 
 
 def _separate_groups(scores: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
