@@ -1,9 +1,5 @@
 """The section ``studies``: the prepared data, and who counts."""
 
-from dataclasses import asdict
-
-import numpy as np
-
 from ...core.data.collection import Collection
 from ...core.data.study import Study
 from ...core.prepare.scale import Scale
@@ -36,7 +32,7 @@ SCHEMA = {
 def to_plain(studies: Collection) -> Plain:
     return {
         "members": [
-            _study_to_plain(study, studies.counted[studies.study_codes == code])
+            _study_to_plain(study) | {"counted": studies.counted[studies.study_codes == code]}
             for code, study in enumerate(studies)
         ],
         "repeats": studies.sample_qc.pairs,
@@ -78,10 +74,30 @@ def _sample_qc(studies: Collection, plain: Plain) -> SampleQC:
     return SampleQC(table.set_axis(studies.index).assign(counted=counted), patients, pairs)
 
 
-def _study_to_plain(study: Study, counted: np.ndarray) -> Plain:
-    return vars(study) | {"scale": asdict(study.scale), "counted": counted}
+def _study_to_plain(study: Study) -> Plain:
+    scale = study.scale
+    return {
+        "name": study.name,
+        "expression": study.expression,
+        "clinical": study.clinical,
+        "outcomes": study.outcomes,
+        "tables": study.tables,
+        "scale": {"kind": scale.kind, "evidence": scale.evidence, "transform": scale.transform},
+        "simulated": study.simulated,
+        "notes": study.notes,
+    }
 
 
 def _study_from_plain(plain: Plain) -> Study:
-    own = {key: value for key, value in plain.items() if key != "counted"}
-    return restored(Study, **own | {"scale": Scale(**plain["scale"])})
+    scale = plain["scale"]
+    return restored(
+        Study,
+        name=plain["name"],
+        expression=plain["expression"],
+        clinical=plain["clinical"],
+        outcomes=plain["outcomes"],
+        tables=plain["tables"],
+        scale=Scale(scale["kind"], scale["evidence"], scale["transform"]),
+        simulated=plain["simulated"],
+        notes=plain["notes"],
+    )
