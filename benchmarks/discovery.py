@@ -74,7 +74,7 @@ def run():
     checking, _ = timed(lambda: studies.counted)
     discovery, found = timed(cw.discover, studies)
     rows = [
-        row("Finding repeats, failed samples and strangers, paper scale", checking),
+        row("Finding repeats, failed samples and outlier studies, paper scale", checking),
         row("`discover`, every level, paper scale", discovery),
         row("Evidence, paper scale", timed(found.evidence)[0], "Our `discover`", discovery, 1),
     ]

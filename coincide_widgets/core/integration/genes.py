@@ -62,8 +62,8 @@ class Spread:
         sizes = np.array([len(source.columns) for source in self.sources])
         allowed = (usable.sum(axis=0) >= min(2, len(sizes))) & ~self.genes.isin(exclude)
         allowed &= ~sex_linked(self.genes)
-        merit = self.typical * (sizes @ usable / sizes.sum()) * allowed
-        order = np.argsort(-merit.astype(np.float32), kind="stable")[: np.sum(merit > 0)]
+        score = self.typical * (sizes @ usable / sizes.sum()) * allowed
+        order = np.argsort(-score.astype(np.float32), kind="stable")[: np.sum(score > 0)]
         return order[
             first_genes(self.rows[:, order] >= 0, count or max(TUNING.genes, sizes.sum() // 2))
         ]

@@ -44,10 +44,14 @@ def place_cohort(
     if known or not scale.any():
         return alone.as_cohort(cohort), []
 
+    centred = reference.against(own, own.mean(axis=0), scale).as_cohort()
+    # Whether it is noise is judged first, since noise would seem to repeat any offset.
+    if not (centred.signal.any() or alone.as_cohort(cohort).signal.any()):
+        return alone.as_cohort(cohort), []
+
     # One level serves all, so that a patient's calls at different levels rest on one point.
     finest = ([each for each in levels if len(each.codes) <= MOST_GROUPS] or levels[:1])[-1]
     groups = finest.on_components(reference, reference.usual_length(present))
-    centred = reference.against(own, own.mean(axis=0), scale).as_cohort()
     points = centred.points[evenly_spaced(len(own), MOST_PATIENTS)] - centred.points.mean(axis=0)
     offset = _offset(groups, points, None if alone.incomparable else mean)
     usual = reference.typical * np.median((scale / reference.typical)[scale > 0]) * (scale > 0)

@@ -1,6 +1,6 @@
 """The split-gene test: whether a group differs from its neighbour in one study as in the others.
 
-Grouping patients by their likeness to a centroid makes them like it, even in pure noise. So
+Grouping patients by correlation with a centroid makes them resemble it, even in noise. So
 patients are grouped on one half of the genes, by the other studies' centroids, and the test is on
 the other half.
 """
