@@ -208,7 +208,7 @@ def _run(options: argparse.Namespace, arguments: Sequence[str]) -> int:
     if options.folder and options.folder.resolve() == options.out.resolve():
         raise InputError("The results would be mixed with the studies. Give --out another folder.")
     with publishing(options.out, arguments) as draft:
-        from .analysis.work import unmapped
+        from .analysis import analyse
         from .widgets.batch import write_results
 
         if options.folder:
@@ -221,7 +221,8 @@ def _run(options: argparse.Namespace, arguments: Sequence[str]) -> int:
         print(studies.headline())
         with _workers(options.scheduler):
             chosen = {name: vars(options)[name] for name in ("seed", "preset", "subtypes")}
-            state, written = write_results(unmapped(studies, sets, **chosen), draft, options.preset)
+            state = analyse(studies, sets, evidence=True, **chosen)
+            written = write_results(state, draft)
     print(state.subtypes or state.why_missing("subtypes"))
     if state.atlas is None:
         print(state.why_missing("atlas"), file=sys.stderr)

@@ -1,11 +1,11 @@
 """An analysis: how one is made, and all that is taken from it."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -33,8 +33,6 @@ from .state import Sets, State
 if TYPE_CHECKING:
     from anndata import AnnData
     from matplotlib.figure import Figure
-
-T = TypeVar("T")
 
 _UNSAVED = {
     "discovery": "This analysis was saved without subtypes. Press Resume to look for them.",
@@ -180,46 +178,26 @@ def analyse(
     135
     """
     studies = as_collection(studies, study_key)
-    begun = unmapped(studies, gene_sets, subtypes=subtypes, seed=seed, preset=preset)
-    draw = partial(mapped, begun, preset)
-    return beside_evidence(begun, draw) if evidence else draw()
-
-
-def unmapped(
-    studies: Collection,
-    gene_sets: Sets | None,
-    *,
-    subtypes: int | None,
-    seed: int,
-    preset: str | None,
-) -> Analysis:
-    """`analyse`, but for the map."""
     found, why_none = seek_subtypes(studies, {"seed": seed, "preset": preset})
+    found = found.at(subtypes=subtypes) if found and subtypes is not None else found
+    scores = score_collection(studies, gene_sets) if gene_sets else None
+    atlas, missing = None, {"discovery": why_none} if why_none else {}
+    try:
+        draw = partial(build_map, studies, seed=seed, preset=preset)
+        # The evidence limits BLAS for all threads, so the map must not outlast that limit.
+        with one_blas_thread(), meanwhile(draw) if evidence else nullcontext(draw) as drawn:
+            if evidence and found and found.present:
+                with suppress(InputError):  # whoever asks for it again is told why
+                    found.evidence()
+            atlas = drawn()
+    except InputError as error:  # the subtypes may stand without it
+        missing["atlas"] = f"There is no map. {error}"
     return Analysis(
         studies,
-        subtypes=found.at(subtypes=subtypes) if found and subtypes is not None else found,
+        subtypes=found,
+        atlas=atlas,
         gene_sets=gene_sets or None,
-        scores=score_collection(studies, gene_sets) if gene_sets else None,
+        scores=scores,
         seed=seed,
-        missing={"discovery": why_none} if why_none else {},
+        missing=missing,
     )
-
-
-def mapped(analysis: Analysis, preset: str | None) -> Analysis:
-    """With its map; or with the reason for none, as the subtypes may stand without it."""
-    try:
-        atlas = build_map(analysis.studies, seed=analysis.seed, preset=preset)
-    except InputError as error:
-        return replace(analysis, missing={**analysis.missing, "atlas": f"There is no map. {error}"})
-    return replace(analysis, atlas=atlas)
-
-
-def beside_evidence(analysis: Analysis, work: Callable[[], T]) -> T:
-    """Do some work while the subtypes' evidence, which they keep, is computed on this thread."""
-    if not (analysis.subtypes and analysis.subtypes.present):
-        return work()
-    # The evidence limits BLAS for all threads, so the work must not outlast that limit.
-    with one_blas_thread(), meanwhile(work) as result:
-        with suppress(InputError):  # whoever asks for it again is told why
-            analysis.subtypes.evidence()
-        return result()
