@@ -1,5 +1,7 @@
 import gc
+import threading
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier, get_ident
 
@@ -11,6 +13,7 @@ from threadpoolctl import threadpool_info
 from coincide_widgets.core.errors import Cancelled
 from coincide_widgets.core.runtime.parallel import run_tasks
 from coincide_widgets.core.runtime.progress import reporting
+from coincide_widgets.core.runtime.quiet import quietly
 
 
 def blas_threads():
@@ -86,3 +89,16 @@ def test_a_failed_task_raises_and_the_rest_are_dropped():
     seen = len(begun)
     time.sleep(0.1)
     assert len(begun) == seen < 1000
+
+
+def test_a_quiet_thread_silences_no_other_thread_and_nothing_later():
+    def warn(text):
+        warnings.warn(text, stacklevel=1)
+
+    with pytest.warns(UserWarning) as heard:
+        with quietly():
+            warn("the library's")
+            (other := threading.Thread(target=warn, args=["meanwhile"])).start()
+            other.join()
+        warn("later")
+    assert [str(each.message) for each in heard] == ["meanwhile", "later"]

@@ -6,7 +6,6 @@ import io
 import lzma
 import os
 import re
-import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -17,6 +16,7 @@ from typing import IO, Any
 import charset_normalizer
 
 from ..core.errors import InputError, naming
+from ..core.runtime.quiet import quietly
 from .limits import check_size
 
 PathLike = str | os.PathLike[str]
@@ -47,7 +47,7 @@ def parsing(what: str) -> Iterator[None]:
     """Report the failure of a library's parser, which may raise anything on a damaged file."""
     try:
         # Parsers warn of old layouts and of their own future, and neither is the user's concern.
-        with warnings.catch_warnings(action="ignore"):
+        with quietly():
             yield
     except (InputError, MemoryError):
         raise

@@ -36,6 +36,8 @@ def app(analysis, first_panels):
     draw = scenes.drawn
 
     def once(build, state):
+        if state.cache is not analysis.cache:  # an earlier test's explorer is still drawing
+            return draw(build, state)
         panel = getattr(build, "func", build)
         return first_panels.get(panel) or first_panels.setdefault(panel, draw(build, state))
 

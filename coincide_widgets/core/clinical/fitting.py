@@ -1,8 +1,6 @@
 """What the Cox and logistic models share: which terms can be estimated, and their ratios."""
 
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -12,6 +10,7 @@ from scipy.special import ndtr
 
 from ..data.notes import Note
 from ..errors import InputError
+from ..runtime.quiet import quietly
 from .chi_square import ChiSquare, Residuals, allow_for_small_groups, chi_square, whitener
 
 Model = TypeVar("Model", covariant=True)
@@ -80,14 +79,6 @@ def fit_terms(
             model, coefficients[used], errors[used], log_likelihood = fitter(used)
     runaway = ~(errors * np.ptp(matrix, axis=0) < RUNAWAY_ERROR) & ~aliased
     return Fit(model, used, coefficients, errors, aliased, runaway, float(log_likelihood))
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """The libraries warn of what `cautions` explains in the user's own terms."""
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
-        yield
 
 
 def _independent(matrix: np.ndarray, stratum: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

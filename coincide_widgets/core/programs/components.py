@@ -1,6 +1,5 @@
 """Each study's own independent components, found without a look at any other study."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from ..integration.panel import Panel
 from ..numerics.pca import principal_components
 from ..numerics.profiles import TINY, centre_rows, unit
 from ..runtime.parallel import run_tasks
+from ..runtime.quiet import quietly
 
 FEWEST_PATIENTS, MOST_COMPONENTS = 15, 20
 PATIENTS_A_COMPONENT, GENES_A_COMPONENT = 4, 8
@@ -43,10 +43,7 @@ def own_components(panel: Panel, most: int, seed: int) -> list[Components]:
         name, values, present = parts[0]
         parts = [(f"{name}, half {half + 1}", values[half::2], present) for half in range(2)]
     tasks = [(*part, panel.weights, most, seed) for part in parts]
-    with warnings.catch_warnings():
-        # Components of Gaussian noise never converge, and no other study will repeat them.
-        warnings.filterwarnings("ignore", "FastICA did not converge")
-        return list(run_tasks(_decompose, tasks, "Decomposing each study"))
+    return list(run_tasks(_decompose, tasks, "Decomposing each study"))
 
 
 def _log_cosh(sources: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -66,5 +63,6 @@ def _decompose(
     basis = principal_components(profiles, max(count, 1))[0]
     ica = FastICA(whiten=False, fun=_log_cosh, random_state=seed)
     loadings = np.zeros((len(basis), len(present)))
-    loadings[:, present] = ica.fit_transform(basis.T * np.sqrt(present.sum())).T
+    with quietly():  # components of noise never converge, and no other study will repeat them
+        loadings[:, present] = ica.fit_transform(basis.T * np.sqrt(present.sum())).T
     return Components(name, unit(loadings), present)

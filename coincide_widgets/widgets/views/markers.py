@@ -1,7 +1,5 @@
 """The genes that mark each subtype or map cluster, their gene sets and their drug targets."""
 
-import warnings
-
 import pandas as pd
 
 from ...analysis.answers import markers_in_words, subtype_markers
@@ -9,6 +7,7 @@ from ...core.clinical.association.confounders import in_words
 from ...core.data.palette import colours_of
 from ...core.enrichment.comparisons import all_genes
 from ...core.errors import InputError
+from ...core.runtime.quiet import quietly
 from ...core.subtypes.characterise.markers import TARGET_EFFECT, Markers, markers
 from ...io import read_gene_list
 from ...plots.markers import marker_forest, marker_heatmap
@@ -94,7 +93,7 @@ def _draw_targets(page: Page, result: Markers) -> None:
         page.note(f"Give a file with one gene a line, to find its genes among the {rule}.")
         return
     listed = read_gene_list(path, like=all_genes(page.studies))
-    with warnings.catch_warnings(action="ignore"):  # the page says it instead
+    with quietly():  # the page says it instead
         targets = result.targets(listed)
     page.text(" ".join(targets.attrs["notes"]), "empty" if targets.empty else "plain")
     if not targets.empty:

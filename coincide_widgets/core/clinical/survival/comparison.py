@@ -8,7 +8,7 @@ import numpy as np
 from ...data.collection import Collection
 from ...data.result import Result
 from ...prepare.text import count
-from ..fitting import quietly
+from ...runtime.quiet import quietly
 from .curves import median_time
 from .followup import FollowUp, endpoints_in_words, follow_up, span_of
 

@@ -12,7 +12,8 @@ from ...errors import InputError
 from ...numerics.profiles import overlap
 from ...prepare.headings import endpoint_label
 from ...prepare.text import count, p_text, some
-from ..fitting import Z95, quietly
+from ...runtime.quiet import quietly
+from ..fitting import Z95
 from ..groups import tally
 from .cox import Cox, fit_cox, need_model
 from .curves import FEWEST_AT_RISK

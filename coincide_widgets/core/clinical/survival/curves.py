@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from scipy.special import betaincinv
 
-from ..fitting import Z95, quietly
+from ...runtime.quiet import quietly
+from ..fitting import Z95
 from .adjustment import Adjustment
 from .followup import FollowUp, run_starts
 
