@@ -224,15 +224,19 @@ def test_the_calls_show_while_the_map_without_their_study_is_drawn(app, monkeypa
     assert len(shown_table(app, "placed_samples")) == len(shown_table(app, "calls")) == 40
 
 
+def first_map(app):
+    for _ in range(3000):
+        if app._map and "item" in (content := unpack(app._map)):
+            return content
+        threading.Event().wait(0.02)
+
+
 def test_a_large_map_shows_while_it_settles_and_ends_the_same(analysis, monkeypatch):
     monkeypatch.setattr(build, "FEWEST_SKETCHED", 100)
     go_on, clustered = threading.Event(), build.clustered
     monkeypatch.setattr(build, "clustered", lambda *given: go_on.wait(60) and clustered(*given))
     app = cw.explore(analysis.subtypes)
-    for _ in range(3000):
-        if app._map and "item" in (sketch := unpack(app._map)):
-            break
-        threading.Event().wait(0.02)
+    sketch = first_map(app)
     go_on.set()
     assert "still settling" in sketch["captions"][0]
     assert sketch["colouring"] == "subtype" and "cluster" not in dict(sketch["colourings"])
@@ -246,10 +250,7 @@ def test_a_first_map_does_not_wait_for_the_alignment(small, monkeypatch):
     go_on, fit = threading.Event(), alignment.fit_offsets
     monkeypatch.setattr(alignment, "fit_offsets", lambda *given: go_on.wait(60) and fit(*given))
     app = cw.explore(cw.Collection(small))  # which has no alignment yet
-    for _ in range(3000):
-        if app._map and "item" in (sketch := unpack(app._map)):
-            break
-        threading.Event().wait(0.02)
+    sketch = first_map(app)
     go_on.set()
     assert "still settling" in sketch["captions"][0]
     points = build.first_sketch(small).coordinates
