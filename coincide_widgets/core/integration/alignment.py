@@ -56,7 +56,7 @@ class Alignment:
             return centred
         points = centred.points[:, : TUNING.offset_components]
         points = points - cluster_means(points, raw.study)[raw.study]
-        usual = np.array([_usual(scale, panel.typical) for scale in centred.scales])
+        usual = np.array([usual_sds(scale, panel.typical) for scale in centred.scales])
         projected = _means(panel, means, usual, points)
         offsets = fit_offsets(points, raw.study, projected)
         if np.abs(offsets).max() < 1e-6:
@@ -176,12 +176,12 @@ def _own_frame(
     )
     if np.log(values.std(axis=0)[present] + TINY).std() > TUNING.flat:
         # The markers of a class that the study lacks hardly vary. Their noise must not be blown up.
-        scale = np.maximum(scale, _usual(scale, typical) * present, dtype=scale.dtype)
+        scale = np.maximum(scale, usual_sds(scale, typical) * present, dtype=scale.dtype)
     own = shrink_leading(standardised(values, baseline, scale, weights))
     return scale, one_length(own, present, weights)
 
 
-def _usual(scale: np.ndarray, typical: np.ndarray) -> np.ndarray:
+def usual_sds(scale: np.ndarray, typical: np.ndarray) -> np.ndarray:
     """The SDs that a study would have with the usual mix of subtypes."""
     return typical * np.median((scale / typical)[scale > 0])
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...data.notes import Note
 from ...data.study import Study
+from ...integration.alignment import usual_sds
 from ...integration.offsets import MOST_GROUPS, MOST_PATIENTS
 from ...numerics.mixture import Mixture
 from ...numerics.profiles import TINY, centre_rows, evenly_spaced
@@ -54,7 +55,7 @@ def place_cohort(
     groups = finest.on_components(reference, reference.usual_length(present))
     points = centred.points[evenly_spaced(len(own), MOST_PATIENTS)] - centred.points.mean(axis=0)
     offset = _offset(groups, points, None if alone.incomparable else mean)
-    usual = reference.typical * np.median((scale / reference.typical)[scale > 0]) * (scale > 0)
+    usual = usual_sds(scale, reference.typical) * (scale > 0)
     baseline = own.mean(axis=0) - reference.loadings @ offset / reference.weights * usual
     # The markers of a class that the cohort lacks hardly vary. Their noise must not be blown up.
     placed = reference.against(values, baseline, np.maximum(_rms(own - baseline, present), usual))
